@@ -199,3 +199,19 @@ def test_a_log_older_than_its_rubric_is_refused(project, model_server):
     project.quiz(3, JUDGED).take_baseline(*GRADER)
     project.write("rubric.md", "---\nname: judged\nversion: 2\n---\nBe harsh.")
     project.evaltasks("gate").expect(2, "older than the rubric of judged")
+
+
+def test_a_file_that_the_system_leaves_open_keeps_its_end(project):
+    project.quiz(3)
+    project.write(
+        "shop.py",
+        """
+        ASKED = open(__file__ + ".asked", "w")
+
+        def answer(question):
+            ASKED.write(question + " ")
+            return "right"
+        """,
+    )
+    project.evaltasks("run").expect(2, "no baseline")
+    assert sorted(project.read("shop.py.asked").split()) == ["q0", "q1", "q2"]

@@ -3,7 +3,6 @@
 A command imports the library inside its function, so that `--help` needs nothing but click.
 """
 
-import gc
 import logging
 import os
 import pkgutil
@@ -12,6 +11,7 @@ from importlib import import_module
 
 import click
 
+from evaltasks import heap
 from evaltasks.cli import commands
 from evaltasks.errors import UserError
 
@@ -42,10 +42,9 @@ def evaltasks() -> None:
 
 
 def main() -> None:
-    # Imports and logs make millions of objects that all stay; collecting among them is wasted.
-    gc.set_threshold(200_000, 20, 100)
     logging.raiseExceptions = False  # a full disk is one message, not a traceback a log record
-    sys.exit(_exit_code())
+    with heap.tuned():
+        sys.exit(_exit_code())
 
 
 def _exit_code() -> int:

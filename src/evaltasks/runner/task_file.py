@@ -52,6 +52,7 @@ def _module(file: Path) -> Any:
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     with loading(file):
         spec.loader.exec_module(module)
+    module.__spec__ = None  # or Inspect reads every installed package, to find the one with it
     return module
 
 

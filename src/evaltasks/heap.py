@@ -1,0 +1,36 @@
+"""Keeps the garbage collector away from the libraries, in the command's own process.
+
+Importing Inspect makes some 400,000 objects that all stay. Looking through them costs a second
+in a run, and another as the process ends.
+"""
+
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
+
+WHILE_IMPORTING = (500_000, 20, 100)
+WHILE_EVALUATING = (50_000, 2, 10)
+
+
+@contextmanager
+def tuned() -> Iterator[None]:
+    gc.set_threshold(*WHILE_IMPORTING)
+    try:
+        yield
+    finally:
+        freeze_libraries()
+
+
+def freeze_libraries(imported_later: Iterable[str] = ()) -> None:
+    """Call this before any of a project's code runs. Only the first call inside `tuned` acts.
+
+    What is frozen is never finalized, so a file that the project left open would lose its end.
+    """
+    if gc.get_threshold()[0] != WHILE_IMPORTING[0]:
+        return
+    for name in imported_later:
+        with suppress(ImportError):
+            import_module(name)
+    gc.freeze()
+    gc.set_threshold(*WHILE_EVALUATING)
