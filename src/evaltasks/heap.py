@@ -5,7 +5,7 @@ in a run, and another as the process ends.
 """
 
 import gc
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 
@@ -22,15 +22,18 @@ def tuned() -> Iterator[None]:
         freeze_libraries()
 
 
-def freeze_libraries(imported_later: Iterable[str] = ()) -> None:
+def import_for_an_eval() -> None:
+    """Inspect imports these once an eval has started, which is too late to freeze them."""
+    for name in ("acp", "openai"):
+        with suppress(ImportError):
+            import_module(name)
+
+
+def freeze_libraries() -> None:
     """Call this before any of a project's code runs. Only the first call inside `tuned` acts.
 
     What is frozen is never finalized, so a file that the project left open would lose its end.
     """
-    if gc.get_threshold()[0] != WHILE_IMPORTING[0]:
-        return
-    for name in imported_later:
-        with suppress(ImportError):
-            import_module(name)
-    gc.freeze()
-    gc.set_threshold(*WHILE_EVALUATING)
+    if gc.get_threshold()[0] == WHILE_IMPORTING[0]:
+        gc.freeze()
+        gc.set_threshold(*WHILE_EVALUATING)

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from evaltasks.errors import UserError
-from evaltasks.record.log import open_log, run_of
+from evaltasks.record.log import run_of
+from evaltasks.record.log_file import header_of
 from evaltasks.record.parts import join
 from evaltasks.record.run import Run
 from evaltasks.redaction import Redactor
@@ -29,7 +30,7 @@ def read_entrants(logs: Sequence[str]) -> list[Entrant]:
     """One for each log, in the order given; the shards and repeats of a run make one."""
     parts: dict[object, list[Entrant]] = {}
     for location in dict.fromkeys(file for name in logs for file in _files(name)):
-        header = open_log(location, header_only=True)
+        header = header_of(location)
         run = run_of(header, location)
         whole = (run.task, run.part.batch, run.system) if run.part else location
         parts.setdefault(whole, []).append(Entrant(run, header.eval.task_args))

@@ -1,7 +1,8 @@
 """A run's answers with all that a judge or a check may be shown. The record holds less."""
 
 from evaltasks.dataset.row import Expected
-from evaltasks.record.log import open_log, question_of, targets_of
+from evaltasks.record.log import question_of, targets_of
+from evaltasks.record.log_file import samples_in
 from evaltasks.record.run import Run
 from evaltasks.record.stamp import KEY
 from evaltasks.scorers.check import Case
@@ -13,7 +14,7 @@ def saved_cases(run: Run) -> dict[str, list[Case]]:
     """For each row, a case for each of its attempts. Of `expected` it has the reference alone."""
     cases: dict[str, list[Case]] = {}
     for location in run.logs:
-        for sample in open_log(location).samples or []:
+        for sample in samples_in(location):
             reply = sample.store.get(REPLY_KEY, {}) if KEY in sample.store else {}
             targets = targets_of(sample)
             case = Case(

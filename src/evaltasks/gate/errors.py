@@ -39,7 +39,7 @@ def unscored_rows(run: Run, pairs: list[Pair], policy: Policy, rules_only: bool)
         )
     elif lost:
         yield f"{count(len(lost), 'critical row')} went unscored ({_first_cause(lost, gaps)})"
-    elif all(run.mean(metric) is None for metric in metrics):
+    elif not any(map(run.has_scores, metrics)):
         yield "no metric scored any row"
     elif gaps:
         yield from (cause for m in metrics for cause in _thinly_scored(m, run, pairs, policy))
@@ -71,7 +71,7 @@ def lost_metrics(run: Run, baseline: Run, rules_only: bool) -> Iterator[str]:
             yield f"the baseline's metric {name} is missing from this run"
         elif now.not_run:
             yield f"the baseline's metric {name} was not run: {now.not_run}"
-        elif run.mean(name) is None and baseline.mean(name) is not None and not _is_part(run):
+        elif not run.has_scores(name) and baseline.has_scores(name) and not _is_part(run):
             yield f"the baseline's metric {name} scored no row of this run"
 
 

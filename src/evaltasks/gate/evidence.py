@@ -97,8 +97,9 @@ def _compare(evidence: Evidence, metric: str, pairs: list[Pair], stopped_early: 
             if not stopped_early or any(metric in attempt.scores for attempt in now.attempts):
                 at_worst.setdefault(was.unit, []).append(0 if _same_reply(was, now) else before)
             continue
-        units.setdefault(was.unit, []).append((before, after, was.anchor.get(metric, before)))
-        at_worst.setdefault(was.unit, []).append(before - after)
+        unit = was.unit
+        units.setdefault(unit, []).append((before, after, was.anchor.get(metric, before)))
+        at_worst.setdefault(unit, []).append(before - after)
         result.worse += after < before - TIE
         result.better += after > before + TIE
         if (was.critical or now.critical) and _mostly_below(now.values(metric), before):

@@ -12,7 +12,8 @@ from evaltasks.gate.errors import unscored_rows
 from evaltasks.health.result import Records, Timed
 from evaltasks.record.calibration import calibrations_of
 from evaltasks.record.history import history_path, read_history
-from evaltasks.record.log import open_log, run_of
+from evaltasks.record.log import run_of
+from evaltasks.record.log_file import header_of
 from evaltasks.record.parts import join
 from evaltasks.record.run import Run, baseline_name
 from evaltasks.record.sources import changed_on_disk
@@ -59,7 +60,7 @@ def _batches(files: list[str], workspace: Workspace) -> Iterator[list[Timed]]:
     batches: dict[str, list[Timed]] = {}
     for file in files:
         try:
-            log = open_log(file, header_only=True)
+            log = header_of(file)
             run = as_the_policy_names_it(workspace, run_of(log, file))
         except UserError as error:
             workspace.notes.append(f"Left out: {error.message}")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from inspect_ai.dataset import Sample
-from inspect_ai.log import EvalLog, EvalSample, read_eval_log
+from inspect_ai.log import EvalLog, EvalSample
 from inspect_ai.model import ChatMessage
 from inspect_ai.scorer import CORRECT, INCORRECT, NOANSWER, PARTIAL, Score
 from pydantic import ValidationError
@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from evaltasks.errors import UserError
 from evaltasks.files.validation import explain
 from evaltasks.hashing import digest
+from evaltasks.record.log_file import header_of, samples_in
 from evaltasks.record.privacy import withhold_private_text
 from evaltasks.record.run import (
     Attempt,
@@ -51,8 +52,7 @@ class _Sample:
 
 
 def read_run(location: str) -> Run:
-    header = open_log(location, header_only=True)
-    return run_of(header, location)
+    return run_of(header_of(location), location)
 
 
 def run_of(log: EvalLog, location: str) -> Run:
@@ -73,7 +73,7 @@ def run_of(log: EvalLog, location: str) -> Run:
         return run
     builder = _Builder(run, log)
     try:
-        for sample in _from_scores(log) or _from_samples(open_log(location)):
+        for sample in _from_scores(log) or _from_samples(location):
             builder.add(sample)
     except ValidationError as error:
         raise UserError(f"its evaltasks metadata is damaged ({explain(error)})", location) from None
@@ -82,16 +82,6 @@ def run_of(log: EvalLog, location: str) -> Run:
     builder.finish()
     withhold_private_text(run)
     return run
-
-
-def open_log(location: str, header_only: bool = False) -> EvalLog:
-    try:
-        return read_eval_log(location, header_only=header_only)
-    except FileNotFoundError:
-        raise UserError("no such log", location) from None
-    except Exception as error:  # a damaged file fails in the zip, JSON or validation layer
-        cause = one_line(f"{type(error).__name__}: {error}", 160)
-        raise UserError(f"not a readable Inspect log ({cause})", location) from None
 
 
 def targets_of(sample: Sample | EvalSample) -> list[str]:
@@ -126,8 +116,8 @@ def _from_scores(log: EvalLog) -> list[_Sample] | None:
     return list(samples.values())
 
 
-def _from_samples(log: EvalLog) -> Iterator[_Sample]:
-    for sample in log.samples or []:
+def _from_samples(location: str) -> Iterator[_Sample]:
+    for sample in samples_in(location):
         scores = [
             (name, score, score_facts(score.metadata))
             for name, score in (sample.scores or {}).items()
@@ -290,7 +280,7 @@ class _Builder:
     def _drop_shadows(self) -> None:
         """A scorer of several metrics gives one bare NaN for a row that it could not score."""
         for scorer in {owner for name, (owner, _) in self.owners.items() if name != owner}:
-            if scorer in self.run.metrics and self.run.mean(scorer) is None:
+            if scorer in self.run.metrics and not self.run.has_scores(scorer):
                 del self.run.metrics[scorer]
 
     def finish(self) -> None:

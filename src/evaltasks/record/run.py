@@ -86,6 +86,8 @@ class RowRecord:
 
     def score(self, metric: str) -> float | None:
         """The mean over the epochs that were scored."""
+        if len(self.attempts) == 1:  # the gate asks this several times for each row and metric
+            return self.attempts[0].scores.get(metric)
         values = self.values(metric)
         return sum(values) / len(values) if values else None
 
@@ -219,6 +221,9 @@ class Run:
             if (tag is None or tag in row.tags) and (score := row.score(metric)) is not None:
                 units.setdefault(row.unit, []).append(score)
         return [sum(scores) / len(scores) for scores in units.values()]
+
+    def has_scores(self, metric: str) -> bool:
+        return any(row.score(metric) is not None for row in self.rows.values())
 
     def mean(self, metric: str, tag: str | None = None) -> float | None:
         scores = self.unit_scores(metric, tag)

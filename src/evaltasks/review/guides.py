@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from inspect_ai.log import EvalSample
 
 from evaltasks.pii import mask_pii
-from evaltasks.record.log import open_log, targets_of
+from evaltasks.record.log import targets_of
+from evaltasks.record.log_file import samples_in
 from evaltasks.review.queue import Item
 from evaltasks.systems.solver import REPLY_KEY
 
@@ -15,8 +16,9 @@ PARTS = ("reference", "facts", "context")
 def with_guides(items: Sequence[Item]) -> list[Item]:
     """Leaves out holdout rows, which a dataset that is not ours may mix with the others."""
     guides: dict[tuple[str, str], dict[str, str] | None] = {}
+    ids = {item.answer.row.id for item in items}
     for log in dict.fromkeys(log for item in items for log in item.run.logs):
-        for sample in open_log(log).samples or []:
+        for sample in samples_in(log, ids):
             guides.setdefault((log, str(sample.id)), _guide(sample))
     shown = []
     for item in items:

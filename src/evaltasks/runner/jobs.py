@@ -10,7 +10,6 @@ from typing import Any
 from inspect_ai import Task
 
 from evaltasks.errors import UserError
-from evaltasks.heap import freeze_libraries
 from evaltasks.policy import TaskEntry
 from evaltasks.project import POLICY_FILE
 from evaltasks.runner.task_file import loading, task_function, tasks_in
@@ -18,7 +17,6 @@ from evaltasks.wording import did_you_mean, some
 from evaltasks.workspace.workspace import Workspace
 
 NO_MODEL = "none/none"
-OPENAI_CLIENTS = ("openai", "ollama", "openrouter")
 
 
 @dataclass(frozen=True)
@@ -49,10 +47,6 @@ class Job:
     @property
     def factory(self) -> Callable[..., Task]:
         """The `@task` function."""
-        models = filter(None, [self.model, *self.roles.values()])
-        # Inspect imports these as an eval starts, which is too late to freeze them.
-        openai = ["openai"] * any(model.startswith(OPENAI_CLIENTS) for model in models)
-        freeze_libraries(["acp", *openai])
         return task_function(self.file, self.function)
 
     def create(self) -> Task:

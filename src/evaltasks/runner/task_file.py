@@ -15,6 +15,7 @@ from inspect_ai.util import registry_info
 
 from evaltasks.errors import UserError
 from evaltasks.hashing import digest
+from evaltasks.heap import freeze_libraries
 from evaltasks.redaction import Redactor
 from evaltasks.wording import one_line
 
@@ -47,6 +48,7 @@ def _task_name(value: object) -> str | None:
 
 @cache
 def _module(file: Path) -> Any:
+    freeze_libraries()
     spec = importlib.util.spec_from_file_location(f"task_file_{digest(str(file), 8)}", file)
     assert spec is not None and spec.loader is not None
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)

@@ -4,24 +4,28 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from evaltasks.pii import digits_of
+
 NUMBER = re.compile(
     r"""
+    (?=\d) (?:  # one quick test for all the text that is no number
     (?P<whole> (?<![\d.,]) [1-9]\d{0,2} (?P<separator>[.,]) \d{3} (?:(?P=separator)\d{3})* )
         (?: (?!(?P=separator)) [.,] (?P<cents>\d+) )? (?![.,]?\d)  # 1,250.50 and 1.250,50
     | (?<!\d[.,]) (?P<units>\d+) [.,] (?P<fraction>\d+) (?![.,]?\d)   # 49.90 and 49,90
     | \d+                                                       # also each part of 1.2.2027
+    )
     """,
     re.VERBOSE,
 )
 # Private-use characters fence a number in, so that no match begins or ends inside it.
 OPEN, CLOSE = "\ue000", "\ue001"
-SAME = str.maketrans(
+SAME = (
     {"ı": "i", "’": "'", "‘": "'", "“": '"', "”": '"'}
     | dict.fromkeys("‐‑‒–—−", "-")
     | dict.fromkeys(f"*`\u00ad\u200b{OPEN}{CLOSE}", "")
 )
-TIMES = re.compile(r"(?<=\d)\*+(?=\d)")
-NO_MORE_DIGITS = re.compile(r"(?<=\d)(?=[²³¹⁰-₉¼-¾⅐-⅟①-⑳])")
+TIMES = re.compile(r"\*(?<=\d\*)\**(?=\d)")
+NO_MORE_DIGITS = re.compile(r"[²³¹⁰-₉¼-¾⅐-⅟①-⑳](?<=\d.)")
 AFTER_NUMBER = re.compile(f"{CLOSE}[ -](?!{OPEN})")
 UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 HAN_NUMERALS = set("〇零一二两三四五六七八九十百千万")
@@ -32,7 +36,9 @@ def fold(text: str) -> str:
     folded = _normal(text).casefold().replace("i\u0307", "i")
     if "*" in folded:
         folded = TIMES.sub("×", folded)
-    return " ".join(folded.translate(SAME).split())
+    for sign, same in SAME.items():  # str.translate is ten times slower outside ASCII
+        folded = folded.replace(sign, same)
+    return " ".join(folded.split())
 
 
 def numbers_in(text: str) -> dict[str, str]:
@@ -49,7 +55,9 @@ def has_fact(text: str, fact: str) -> bool:
 
 def _normal(text: str) -> str:
     """NFKC alone would make 19946 of a footnoted 1994⁶, and 11⁄2 of 1½."""
-    return unicodedata.normalize("NFKC", text if text.isascii() else NO_MORE_DIGITS.sub("^", text))
+    if unicodedata.is_normalized("NFKC", text):
+        return text
+    return unicodedata.normalize("NFKC", NO_MORE_DIGITS.sub(r"^\g<0>", text))
 
 
 @lru_cache(maxsize=64)
@@ -60,9 +68,10 @@ def _prepare(text: str) -> str:
 
 
 def _value(number: re.Match[str]) -> str:
-    whole = re.sub("[.,]", "", number["whole"] or number["units"] or number[0])
+    whole = (number["whole"] or number["units"] or number[0]).replace(".", "").replace(",", "")
     fraction = number["cents"] or number["fraction"] or ""
-    whole, fraction = ("".join(str(int(digit)) for digit in part) for part in (whole, fraction))
+    if not number[0].isascii():
+        whole, fraction = digits_of(whole), digits_of(fraction)
     return f"{whole.lstrip('0') or 0}.{fraction}".rstrip("0").rstrip(".")
 
 

@@ -8,7 +8,8 @@ from inspect_ai.solver import Solver, solver
 from evaltasks.errors import UserError
 from evaltasks.files.jsonl import read_jsonl
 from evaltasks.project import project_root, relative_name
-from evaltasks.record.log import failure_of, open_log
+from evaltasks.record.log import failure_of
+from evaltasks.record.log_file import samples_in
 from evaltasks.record.run import SystemInfo
 from evaltasks.record.stamp import KEY
 from evaltasks.systems.reply import Reply, SystemFailure, parse_reply, without_reasoning
@@ -41,7 +42,7 @@ def replay(replies: Replies, system: SystemInfo) -> Solver:
 
 def replies_in_log(location: str) -> Replies:
     replies: Replies = {}
-    for sample in open_log(location).samples or []:
+    for sample in samples_in(location):
         failed = failure_of(sample)
         answer, rest = sample.output.completion, sample.store.get(REPLY_KEY, {})
         if KEY not in sample.store:  # one of Inspect's own solvers gave it

@@ -16,6 +16,7 @@ from evaltasks.cli.options import (
     tier_option,
 )
 from evaltasks.errors import UserError
+from evaltasks.heap import import_for_an_eval
 
 if TYPE_CHECKING:
     from evaltasks.compare.result import Decision
@@ -98,6 +99,8 @@ def command(names: tuple[str, ...], **given: Any) -> None:
     from evaltasks.compare.result import Decision
     from evaltasks.workspace.workspace import open_workspace
 
+    if given["run"]:
+        import_for_an_eval()
     matrix = Matrix(names, given["models"], given["args"], given["roles"], given["tier"])
     options = CompareOptions(**{field.name: given[field.name] for field in fields(CompareOptions)})
     try:

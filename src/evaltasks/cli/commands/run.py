@@ -11,6 +11,7 @@ from evaltasks.cli.options import (
     tier_option,
 )
 from evaltasks.cli.verdict import give_verdict, verdict_options, workspace_of
+from evaltasks.heap import import_for_an_eval
 
 if TYPE_CHECKING:
     from evaltasks.runner.run import Runner
@@ -75,7 +76,9 @@ def command(estimate: bool, **given: Any) -> None:
     options = RunOptions(**{field.name: given[field.name] for field in fields(RunOptions)})
     if estimate:
         _estimate(Runner(workspace_of(given), options), given["json"])
-    elif options.shard:
+        return
+    import_for_an_eval()
+    if options.shard:
         _run_shard(Runner(workspace_of(given), options), options.shard)
     else:
         give_verdict(lambda workspace: Runner(workspace, options).compare(), given)

@@ -1,0 +1,54 @@
+"""Opening an Inspect log, whose faults become one message."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from inspect_ai.log import (
+    EvalLog,
+    EvalSample,
+    read_eval_log,
+    read_eval_log_sample_summaries,
+    read_eval_log_samples_by_id,
+)
+
+from evaltasks.errors import UserError
+from evaltasks.wording import one_line
+
+# Each batch reads the archive's whole index anew, so their number must not grow with the log.
+SMALLEST_BATCH, MOST_BATCHES = 250, 25
+
+
+def header_of(location: str) -> EvalLog:
+    with _reading(location):
+        return read_eval_log(location, header_only=True)
+
+
+def samples_in(location: str, ids: Collection[str] | None = None) -> Iterator[EvalSample]:
+    """Epoch by epoch, in id order. A loaded sample takes 100 kB, so few are held at a time."""
+    with _reading(location):
+        if not location.endswith(".eval"):  # a JSON log can only be read whole
+            samples = read_eval_log(location).samples or []
+            yield from (one for one in samples if ids is None or str(one.id) in ids)
+            return
+        keys = sorted(
+            {
+                (one.id, one.epoch)
+                for one in read_eval_log_sample_summaries(location)
+                if ids is None or str(one.id) in ids
+            },
+            key=lambda key: (key[1], isinstance(key[0], str), key[0]),
+        )
+        size = max(SMALLEST_BATCH, len(keys) // MOST_BATCHES)
+        for start in range(0, len(keys), size):
+            yield from read_eval_log_samples_by_id(location, keys[start : start + size])
+
+
+@contextmanager
+def _reading(location: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise UserError("no such log", location) from None
+    except Exception as error:  # a damaged file fails in the zip, JSON or validation layer
+        cause = one_line(f"{type(error).__name__}: {error}", 160)
+        raise UserError(f"not a readable Inspect log ({cause})", location) from None
