@@ -6,6 +6,7 @@ import time
 
 import anyio
 import pytest
+from inspect_ai.log import read_eval_log
 
 from evaltasks import Case, rubric_judge
 from evaltasks.calls.session import Session, using
@@ -84,6 +85,22 @@ def test_a_500_is_asked_again_by_the_next_run(project, model_server):
 
     model_server.script = judge_by_keyword
     assert scores(judge(project), "judged") == [1]
+
+
+def test_a_judge_that_hangs_is_waited_for_once(project, model_server):
+    judge(project.quiz(1, JUDGED))
+    (sample,) = read_eval_log(project.logs()[-1]).samples
+    (config,) = (event.config for event in sample.events if event.event == "model")
+    assert config.timeout == config.attempt_timeout == 300
+
+    done = threading.Event()
+    model_server.script = lambda _: str(done.wait(60))
+    model_server.take_requests()
+    project.answer(["another"])
+    run = judge(project, attempt_timeout=2, timeout=2)
+    done.set()
+    assert scores(run, "judged") == [None]
+    assert len(model_server.requests) == 1
 
 
 def test_a_rate_limit_is_waited_out_and_the_row_scored_once(project, model_server):

@@ -14,8 +14,9 @@ from evaltasks.record.run import Usage
 from evaltasks.redaction import SHORTEST_GUESSED_SECRET, Redactor
 from evaltasks.wording import one_line
 
-# Left alone, Inspect retries and waits for ever.
-PATIENCE = GenerateConfig(max_retries=4, attempt_timeout=300)
+# Left alone, Inspect retries and waits for ever. Nothing is retried once `timeout` has passed,
+# so a model that hangs is waited for once.
+PATIENCE = GenerateConfig(max_retries=4, attempt_timeout=300, timeout=300)
 TOKENS_AROUND_A_MESSAGE = 16
 # Settings that change how a call is made, never what it returns.
 TRANSPORT_SETTINGS = {
@@ -71,14 +72,15 @@ def settings_that_matter(config: GenerateConfig) -> dict[str, object]:
 
 
 def _patience() -> GenerateConfig:
-    """`--max-retries` and `--attempt-timeout` are set on the eval's model, and hold for judges."""
+    """`--max-retries` and the time-outs are set on the eval's model, and hold for judges too."""
     try:
         given = get_model().config
     except Exception:  # outside an eval there is no such model
         return PATIENCE
-    return PATIENCE.merge(
-        GenerateConfig(max_retries=given.max_retries, attempt_timeout=given.attempt_timeout)
-    )
+    asked = given.model_dump(include=PATIENCE.model_fields_set, exclude_none=True)
+    # Whoever asks for more retries needs the time for them.
+    time_for_them = {"timeout": None} if "max_retries" in asked else {}
+    return PATIENCE.model_copy(update=time_for_them | asked)
 
 
 async def _call(

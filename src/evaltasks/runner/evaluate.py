@@ -3,10 +3,12 @@
 import functools
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import inspect_ai
 from inspect_ai import Task, task, task_with
+from inspect_ai.util import registry_info
 
 from evaltasks.calls.session import Session
 from evaltasks.errors import UserError
@@ -20,8 +22,6 @@ from evaltasks.runner.task_file import cause_of
 from evaltasks.scorers.wrapper import measure_of
 
 DEFAULT_CONCURRENCY = 16
-# Rows that wait for the judge must leave room for others to reach the system.
-ROWS_IN_FLIGHT_PER_CALL = 4
 REGRADED_FOLDER = "regraded"
 
 Adapt = Callable[[Task], Task]
@@ -38,8 +38,7 @@ def evaluate(
     @functools.wraps(job.factory)
     def prepared(**_: Any) -> Task:
         loaded = job.create()
-        rows_at_once = concurrency * (ROWS_IN_FLIGHT_PER_CALL if rubric_checks(loaded) else 1)
-        loaded = task_with(loaded, name=job.name, max_samples=rows_at_once)
+        loaded = task_with(loaded, name=job.name, max_samples=concurrency * _rows_a_call(loaded))
         label = job.name + (f", repeat {part.round}" if part and part.round > 1 else "")
         label += ", regrading the baseline" * (log_dir.endswith(f"/{REGRADED_FOLDER}"))
         return with_progress(adapt(loaded) if adapt else loaded, label)
@@ -68,6 +67,17 @@ def evaluate(
     if not logs or logs[0].status == "cancelled":
         raise UserError("interrupted. The replies and verdicts so far are kept: run again to go on")
     return run_of(logs[0], logs[0].location)
+
+
+def _rows_a_call(loaded: Task) -> int:
+    """Rows that are being judged or logged must leave room for others to reach the system."""
+    if rubric_checks(loaded):
+        return 3
+    # Our systems limit their own calls. For any other solver, the rows in flight are the limit.
+    with suppress(ValueError):
+        if registry_info(loaded.solver).name.startswith("evaltasks/"):
+            return 2
+    return 1
 
 
 def rubric_checks(loaded: Task) -> list[RubricCheck]:
