@@ -21,6 +21,7 @@ from evaltasks.dataset.load import load_rows
 from evaltasks.errors import UserError
 from evaltasks.files.jsonl import write_jsonl
 from evaltasks.files.table import write_table
+from evaltasks.heap import WHILE_IMPORTING
 from evaltasks.upkeep.check import check
 from evaltasks.upkeep.diff import diff
 
@@ -122,7 +123,7 @@ def limits(folder):
 
 
 def main(names):
-    gc.set_threshold(200_000, 20, 100)  # as the command does
+    gc.set_threshold(*WHILE_IMPORTING)  # as the command does
     met = []
     for name in names or ("sizes", "limits"):
         with TemporaryDirectory() as folder:

@@ -5,19 +5,15 @@ evaltasks, plain Inspect, promptfoo and DeepEval side by side; see README.md in 
 
 import argparse
 import json
-import os
-import subprocess
 import sys
 from pathlib import Path
 
 from benchmarks.speed.bench import Bench, takes_part
 from benchmarks.speed.cases import CASES
-from benchmarks.speed.process import Failed
+from benchmarks.speed.process import Failed, isolate
 from benchmarks.speed.services import Services
 from benchmarks.speed.table import render
 from benchmarks.speed.tools import TOOLS
-
-ISOLATED = "EVALTASKS_SPEED_ISOLATED"
 
 
 def parse():
@@ -32,14 +28,6 @@ def parse():
     add("--once-over", type=float, metavar="SECONDS", help="do not repeat a run that is so slow")
     add("--again", action="store_true", help="drop the saved runs of these cases and tools")
     return parser.parse_args()
-
-
-def isolate():
-    """Go on in a network namespace that has only loopback, as the peers try to call home."""
-    if ISOLATED not in os.environ:
-        command = ["unshare", "--map-root-user", "--net", *sys.orig_argv]
-        os.execvpe("unshare", command, {**os.environ, ISOLATED: "1"})
-    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
 
 
 def save(path, results):

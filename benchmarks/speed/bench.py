@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -70,12 +71,18 @@ class Bench:
             shutil.copytree(main / tool.kept, folder / tool.kept)
         self.services.reset(case.system_seconds, case.judge_seconds)
         more = () if _has_cache(case, tool) else tool.uncached
+        started = time.perf_counter()
         cost = self._evaluate(tool, folder, f"change/{case.changed_every}", more, tool.exit_codes)
         scores = [score for score in tool.scores(folder) if score in (0, 1)]
         _expect("system calls", self.services.system.calls, case.rows, folder)
         _expect("rows scored", len(scores), case.rows, folder)
         _expect("rows passed", scores.count(1), case.passes, folder)
-        return {**asdict(cost), "judge_calls": self.services.judge.calls, "passed": scores.count(1)}
+        return {
+            **asdict(cost),
+            "first_call": self.services.system.first_call - started,
+            "judge_calls": self.services.judge.calls,
+            "passed": scores.count(1),
+        }
 
     def _evaluate(self, tool, folder, revision, more, exit_codes):
         # The revision is in the URL, or promptfoo would serve the main branch's cached answers.

@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SAMPLE_SECONDS = 0.02
+ISOLATED = "EVALTASKS_SPEED_ISOLATED"
 
 
 class Failed(Exception):
@@ -22,6 +24,14 @@ class Cost:
     seconds: float
     cpu_seconds: float
     megabytes: float
+
+
+def isolate():
+    """Go on in a network namespace that has only loopback, as the peers try to call home."""
+    if ISOLATED not in os.environ:
+        command = ["unshare", "--map-root-user", "--net", *sys.orig_argv]
+        os.execvpe("unshare", command, {**os.environ, ISOLATED: "1"})
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
 
 
 def run(command, folder, environment, exit_codes=(0,)):

@@ -17,12 +17,13 @@ class Service:
     """Serves AT_ONCE calls at a time and queues the rest, so every tool has the same limit."""
 
     def __init__(self, seconds):
-        self.seconds, self.calls = seconds, 0
+        self.seconds, self.calls, self.first_call = seconds, 0, None
         self._places, self._counting = threading.Semaphore(AT_ONCE), threading.Lock()
 
     def work(self):
         with self._counting:
             self.calls += 1
+            self.first_call = self.first_call or time.perf_counter()
         with self._places:
             time.sleep(self.seconds)
 
@@ -72,6 +73,7 @@ def _completion(request):
     verdict = {
         "verdict": {"verdict": "correct" if right else "incorrect"},
         "score": {"pass": right, "score": int(right)},
+        "winner": {"winner": "first"},
     }[request["model"]]
     content = json.dumps({"reason": "Held against the deadline in the reference.", **verdict})
     message = {"role": "assistant", "content": content}

@@ -7,6 +7,13 @@ from benchmarks.speed.cases import CASES
 from benchmarks.speed.tools import TOOLS
 
 PEERS = ("inspect", "promptfoo", "deepeval")
+FIGURES = {
+    "first_call": "First call, s",
+    "cpu_seconds": "CPU s",
+    "megabytes": "Peak MB",
+    "judge_calls": "Judge calls",
+    "passed": "Passed",
+}
 
 
 @dataclass(frozen=True)
@@ -43,8 +50,8 @@ def render(results):
     for result in results:
         runs.setdefault((result["case"], result["tool"]), []).append(result)
     lines = [
-        "| Case | Rows | Tool | Wall s (range) | CPU s | Peak MB | Judge calls | Passed | Runs |",
-        "|---|--:|---|--:|--:|--:|--:|--:|--:|",
+        f"| Case | Rows | Tool | Wall s (range) | {' | '.join(FIGURES.values())} | Runs |",
+        "|---|--:|---|--:|" + "--:|" * (len(FIGURES) + 1),
         *(_row(runs[case, tool]) for case in CASES for tool in TOOLS if (case, tool) in runs),
         "",
         "| Target | evaltasks | Limit | Result |",
@@ -78,11 +85,10 @@ def _row(runs):
     cells = [CASES[last["case"]].title, f"{last['rows']:,}" if last["rows"] else ""]
     cells.append(f"{last['tool']} {last['version']}")
     if failures := [run["failed"] for run in runs if "failed" in run]:
-        cells += [f"failed: {failures[0]}", "", "", "", ""]
+        cells += [f"failed: {failures[0]}", *[""] * len(FIGURES)]
     else:
         times = [run["seconds"] for run in runs]
         spread = f" ({_figure(min(times))} to {_figure(max(times))})" if len(runs) > 1 else ""
         cells.append(_figure(median(times)) + spread)
-        figures = ("cpu_seconds", "megabytes", "judge_calls", "passed")
-        cells += [_figure(_median(runs, figure)) for figure in figures]
+        cells += [_figure(_median(runs, figure)) for figure in FIGURES]
     return f"| {' | '.join(cells)} | {len(runs)} |"
