@@ -11,12 +11,14 @@ from benchmarks.speed import process
 from benchmarks.speed.cases import AT_ONCE, GATES, RUBRIC, START, golden_row
 from benchmarks.speed.process import Failed
 from benchmarks.speed.services import URL, Services
-from benchmarks.speed.tools import DEEPEVAL, EVALTASKS, INSPECT, OURS
+from benchmarks.speed.tools import DEEPEVAL, EVALTASKS, FLOOR, INSPECT, OURS
 
 SETUPS = Path(__file__).parent / "setups"
 
 
 def takes_part(case, tool):
+    if tool is FLOOR:
+        return case.name == "harness"
     if case == START:
         return tool in (OURS, INSPECT)
     return tool is OURS or not _is_gate(case)
@@ -24,7 +26,7 @@ def takes_part(case, tool):
 
 def _has_cache(case, tool):
     """DeepEval rewrites its whole cache for each row, so an instant judge is quicker without."""
-    return case.cached and not (tool is DEEPEVAL and not case.judge_seconds)
+    return case.cached and not (tool in (DEEPEVAL, FLOOR) and not case.judge_seconds)
 
 
 def _is_gate(case):

@@ -1,4 +1,4 @@
-"""The four tools: how each is started, what it keeps, and how its scores are read back."""
+"""The tools: how each is started, what it keeps, and how its scores are read back."""
 
 import json
 import sys
@@ -100,4 +100,13 @@ DEEPEVAL = Tool(
     {"DEEPEVAL_TELEMETRY_OPT_OUT": "1"},
     uncached=("--no-cache",),
 )
-TOOLS = {tool.name: tool for tool in (OURS, INSPECT, PROMPTFOO, DEEPEVAL)}
+FLOOR = Tool(
+    "floor",
+    Path("inspect/bin/python"),
+    ("run.py",),
+    ("-c", "from importlib.metadata import version; print(version('inspect-ai'))"),
+    _in_the_log,
+    "",
+    {"INSPECT_DISPLAY": "none"},
+)
+TOOLS = {tool.name: tool for tool in (OURS, INSPECT, PROMPTFOO, DEEPEVAL, FLOOR)}

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from benchmarks.wide.project import SET, SOLVERS, Project, Shape
+from benchmarks.wide.project import JUDGE, RULES, SET, SOLVERS, Project, Shape
 from benchmarks.wide.texts import golden_row
 from evaltasks.files.jsonl import write_jsonl
 
@@ -18,11 +18,12 @@ def solvers(folder, times):
 
 
 def shapes(folder, times):
+    ranks = [f"ndcg({k + 2})" for k in range(len(RULES) * (times - 1))]
     grown = {
         "answers": replace(USUAL, characters=3000 * times),
-        "metrics": replace(USUAL, metrics=USUAL.metrics * times),
+        "metrics": replace(USUAL, scorers=(*RULES, *ranks)),
         "epochs": replace(USUAL, epochs=2 * times),
-        "Inspect's scorer": replace(USUAL, rows=USUAL.rows * times, more_scorers=("includes()",)),
+        "Inspect's scorer": replace(USUAL, rows=USUAL.rows * times, scorers=(*RULES, "includes()")),
     }
     for number, (name, shape) in enumerate(grown.items()):
         project = Project(folder / str(number), shape)
@@ -34,7 +35,7 @@ def shapes(folder, times):
 
 
 def commands(folder, times):
-    shape = replace(USUAL, rows=USUAL.rows * times, more_scorers=('rubric_judge("rubric.md")',))
+    shape = replace(USUAL, rows=USUAL.rows * times, scorers=(*RULES, JUDGE))
     project = Project(folder, shape)
     _write_inputs(project)
     yield "run, judging every row", project.first_run()

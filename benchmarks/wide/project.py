@@ -17,7 +17,8 @@ SOLVERS = {
     "command_system": 'command_system(["cat"])',
     "recorded": 'recorded("replies.jsonl")',
 }
-RULES = ["key_facts()", "invented_numbers()", "pii_leak()"]
+RULES = ("key_facts()", "invented_numbers()", "pii_leak()", "ndcg(1)")
+JUDGE = 'rubric_judge("rubric.md")'
 TASK = """
 from inspect_ai import Task, task
 from inspect_ai.scorer import includes
@@ -51,18 +52,15 @@ class Shape:
     rows: int = 200
     characters: int = 1000
     """Of an answer, and of each of its five passages."""
-    metrics: int = 4
     epochs: int = 1
     solver: str = "python_system"
-    more_scorers: tuple[str, ...] = ()
+    scorers: tuple[str, ...] = RULES
 
 
 class Project:
     def __init__(self, folder, shape):
         self.folder, self.shape = Path(folder), shape
-        ranks = [f"ndcg({k})" for k in range(1, shape.metrics - len(RULES) + 1)]
-        scorers = ", ".join([*RULES, *ranks, *shape.more_scorers])
-        solver = SOLVERS[shape.solver]
+        solver, scorers = SOLVERS[shape.solver], ", ".join(shape.scorers)
         task = TASK.format(set=SET, solver=solver, scorers=scorers, epochs=shape.epochs)
         (self.folder / "tasks").mkdir(parents=True)
         for name, text in {**FILES, "tasks/qa.py": task}.items():
