@@ -1,6 +1,6 @@
-"""Keeps the garbage collector away from the libraries, in the command's own process.
+"""Keeps the garbage collector away from objects that stay.
 
-Importing Inspect makes some 400,000 objects that all stay. Looking through them costs a second
+Importing Inspect makes some 400,000 of them. Looking through them costs a second
 in a run, and another as the process ends.
 """
 
@@ -15,11 +15,24 @@ WHILE_EVALUATING = (50_000, 2, 10)
 
 @contextmanager
 def tuned() -> Iterator[None]:
+    """For the command's own process."""
     gc.set_threshold(*WHILE_IMPORTING)
     try:
         yield
     finally:
         freeze_libraries()
+
+
+@contextmanager
+def building() -> Iterator[None]:
+    """For a step that makes many objects and keeps them, in any process."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def import_for_an_eval() -> None:

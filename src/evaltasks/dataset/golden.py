@@ -14,6 +14,7 @@ from evaltasks.dataset.row import Row, row_hash
 from evaltasks.dataset.tiers import smoke_rows, split_of
 from evaltasks.errors import UserError
 from evaltasks.hashing import digest
+from evaltasks.heap import building
 from evaltasks.policy import Tier
 from evaltasks.project import project_root, relative_name
 from evaltasks.record.run import DatasetInfo
@@ -37,8 +38,14 @@ def golden(path: str | Path, tier: str = "full", *, fields: Fields | None = None
     """
     if tier not in get_args(Tier):
         raise UserError(f"unknown tier {tier!r}; use smoke, full or release")
-    tier = cast(Tier, tier)
     root = project_root()
+    with building():
+        return _dataset(path, cast(Tier, tier), fields, root, _task_file(root))
+
+
+def _dataset(
+    path: str | Path, tier: Tier, fields: Fields | None, root: Path, task_file: list[str]
+) -> Dataset:
     file = source_of(path, root)
     rows = split_of(load_rows(file, fields), tier)
     if not rows:
@@ -47,7 +54,7 @@ def golden(path: str | Path, tier: str = "full", *, fields: Fields | None = None
     lines = {row.id: row.plain() for row in rows}
     files = [relative_name(file, root)] if isinstance(file, Path) else []
     name = files[0] if files else str(file)
-    sources = snapshot(root, [*files, *_task_file(root)])
+    sources = snapshot(root, [*files, *task_file])
     if tier == "release":
         # Importing the hook registers it, which no other tier has a reason to do.
         from evaltasks.dataset.holdout_hook import watch

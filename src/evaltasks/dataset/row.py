@@ -15,11 +15,8 @@ from pydantic import (
 )
 
 from evaltasks.files.grid import name_key
+from evaltasks.files.validation import listed
 from evaltasks.hashing import digest
-
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
 
 
 def _id(value: Any) -> Any:
@@ -36,7 +33,7 @@ def _tool_call(call: Any) -> Any:
     return {"arguments" if k in other else k: v for k, v in call.items() if v is not None}
 
 
-Texts = Annotated[list[str], BeforeValidator(_listed)]
+Texts = Annotated[list[str], BeforeValidator(listed)]
 Id = Annotated[str, BeforeValidator(_id)]
 _YES_OR_NO = TypeAdapter(bool)
 
@@ -108,7 +105,7 @@ class Expected(_Part):
             json.dumps(one, ensure_ascii=False, default=str)
             if isinstance(one, bool | dict)
             else one
-            for one in _listed(given)
+            for one in listed(given)
             if one is not None and str(one).strip()
         ]
 
@@ -117,9 +114,9 @@ class Expected(_Part):
     def _graded(cls, given: Any) -> Any:
         if isinstance(given, dict):
             return {_id(document): grade for document, grade in given.items()}
-        if any(isinstance(document, dict | list) for document in _listed(given)):
+        if any(isinstance(document, dict | list) for document in listed(given)):
             raise ValueError("should be a list of ids, or ids with their grades")
-        return {_id(document): 1 for document in _listed(given) if document not in (None, "")}
+        return {_id(document): 1 for document in listed(given) if document not in (None, "")}
 
     @field_validator("facts")
     @classmethod

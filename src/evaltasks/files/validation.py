@@ -85,3 +85,8 @@ def explain(error: ValidationError) -> str:
 def _keys(error: ValidationError) -> list[str | int]:
     first = error.errors(include_url=False)[0]
     return [*first["loc"], *([first["ctx"]["key"]] if first["type"] == "key" else [])]
+
+
+def listed(given: Any) -> list[Any]:
+    """Where a file may give one value, several or none."""
+    return given if isinstance(given, list) else [] if given is None else [given]

@@ -6,6 +6,7 @@ from typing import Any
 
 from evaltasks.gate.result import Comparison, TaskResult
 from evaltasks.gate.verdict import gate
+from evaltasks.heap import building
 from evaltasks.policy import Policy
 from evaltasks.record.run import Attempt, MetricInfo, RowRecord, Run
 
@@ -13,6 +14,7 @@ Scores = Mapping[str, Iterable[float | None]]
 TASK = "scores"
 
 
+@building()
 def decide(baseline: Scores, candidate: Scores, **policy: Any) -> TaskResult:
     """Each argument maps a metric to its scores, in the same row order. None or NaN is unscored.
 

@@ -15,6 +15,7 @@ from evaltasks.files.grid import NoHeader
 from evaltasks.files.jsonl import read_jsonl
 from evaltasks.files.table import TABLE_SUFFIXES, read_cells
 from evaltasks.files.text import MAX_SETTINGS_BYTES, read_text
+from evaltasks.files.validation import listed
 from evaltasks.upkeep.left_out import LeftOut
 from evaltasks.upkeep.promptfoo_asserts import carry, from_cell
 
@@ -37,7 +38,7 @@ def is_promptfoo(path: Path) -> bool:
         return False  # the reader of golden sets takes it, or names the fault
     if isinstance(found, dict) and not {"prompts", "providers"}.isdisjoint(found):
         return True
-    tests = _listed(found.get("tests", found) if isinstance(found, dict) else found)
+    tests = listed(found.get("tests", found) if isinstance(found, dict) else found)
     return any(isinstance(one, dict) and ("vars" in one or "assert" in one) for one in tests)
 
 
@@ -52,7 +53,7 @@ def promptfoo_records(path: Path, input_name: str | None, left: LeftOut) -> list
     for place, test in _tests(config.get("tests"), folder, left):
         for key in sorted({*default, *test} - {"vars", "assert", "description", "metadata"}):
             left.add(f"a test's {key}", place)
-        asserts = [*_listed(default.get("assert")), *_listed(test.get("assert"))]
+        asserts = [*listed(default.get("assert")), *listed(test.get("assert"))]
         given = [_variables(one.get("vars"), folder, place) for one in (default, test)]
         for variables in _combinations(given[0] | given[1], path, place):
             record = _input(variables, input_name, folder, place, left)
@@ -69,12 +70,8 @@ def _table(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
         yield from read_cells(path, ())
 
 
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
-
-
 def _tests(given: Any, folder: Path, left: LeftOut) -> Iterator[Record]:
-    for number, test in enumerate(_listed(given), 1):
+    for number, test in enumerate(listed(given), 1):
         if isinstance(test, dict) and "path" not in test:
             yield f"test {number}", test
             continue
@@ -98,7 +95,7 @@ def _file_of_tests(path: Path) -> Iterator[Record]:
     if path.suffix.lower() == ".jsonl":
         tests: list[Any] = list(read_jsonl(path))
     else:
-        tests = [(f"test {n}", one) for n, one in enumerate(_listed(read_document(path)), 1)]
+        tests = [(f"test {n}", one) for n, one in enumerate(listed(read_document(path)), 1)]
     for place, test in tests:
         if not isinstance(test, dict):
             raise UserError("should be keys with values", path, place)

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from evaltasks.errors import short_path
+from evaltasks.files.validation import listed
 from evaltasks.hashing import digest
 from evaltasks.monitor.readers.langfuse import is_langfuse, read_langfuse
 from evaltasks.monitor.readers.otlp import ENVELOPES, read_attributes, read_span, spans_in
 from evaltasks.monitor.readers.own import read_own
 from evaltasks.monitor.readers.records import Broken, records_in
-from evaltasks.monitor.readers.values import Unreadable, listed, name_of
+from evaltasks.monitor.readers.values import Unreadable, name_of
 from evaltasks.monitor.trace import Trace
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")

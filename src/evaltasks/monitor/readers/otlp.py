@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from evaltasks.files.validation import listed
 from evaltasks.monitor.readers.values import (
     answer_of,
     decoded,
     input_of,
-    listed,
     name_of,
     score_of,
     seconds_of,

@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
+from evaltasks.files.validation import listed
 from evaltasks.monitor.readers.values import (
     Unreadable,
     input_of,
-    listed,
     name_of,
     score_of,
     seconds_of,

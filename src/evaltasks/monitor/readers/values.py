@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from evaltasks.files.validation import listed
 from evaltasks.monitor.trace import Input
 
 LONGEST_NAME = 200
@@ -59,10 +60,6 @@ def score_of(given: Any) -> float | None:
             return score_of(float(given.replace(",", ".")))
         return LABELS.get(given.strip().lower())
     return float(given) if isinstance(given, int | float) and abs(given) < 1e300 else None
-
-
-def listed(given: Any) -> list[Any]:
-    return given if isinstance(given, list) else [] if given is None else [given]
 
 
 def decoded(given: Any) -> Any:
