@@ -1,7 +1,7 @@
 """Keeps the garbage collector away from objects that stay.
 
-Importing Inspect makes some 400,000 of them. Looking through them costs a second
-in a run, and another as the process ends.
+Importing Inspect makes some 400,000 of them. Looking through them costs a second in a run, and
+another as the process ends.
 """
 
 import gc

@@ -78,8 +78,8 @@ def _patience() -> GenerateConfig:
     except Exception:  # outside an eval there is no such model
         return PATIENCE
     asked = given.model_dump(include=PATIENCE.model_fields_set, exclude_none=True)
-    # Whoever asks for more retries needs the time for them.
-    time_for_them = {"timeout": None} if "max_retries" in asked else {}
+    # Whoever asks for more retries, or longer ones, needs the time for them.
+    time_for_them = {"timeout": None} if asked else {}
     return PATIENCE.model_copy(update=time_for_them | asked)
 
 

@@ -26,7 +26,8 @@ def header_of(location: str) -> EvalLog:
 def samples_in(location: str, ids: Collection[str] | None = None) -> Iterator[EvalSample]:
     """Epoch by epoch, in id order. A loaded sample takes 100 kB, so few are held at a time."""
     with _reading(location):
-        if not location.endswith(".eval"):  # a JSON log can only be read whole
+        # JSON can only be read whole, and a bucket would take a request for each sample.
+        if not location.endswith(".eval") or "://" in location:
             samples = read_eval_log(location).samples or []
             yield from (one for one in samples if ids is None or str(one.id) in ids)
             return
