@@ -201,15 +201,25 @@ def test_a_log_older_than_its_rubric_is_refused(project, model_server):
     project.evaltasks("gate").expect(2, "older than the rubric of judged")
 
 
-def test_a_file_that_the_system_leaves_open_keeps_its_end(project):
+def test_the_systems_own_objects_are_finalized_at_exit(project):
     project.quiz(3)
     project.write(
         "shop.py",
         """
-        ASKED = open(__file__ + ".asked", "w")
+        import os
+
+        class Client:
+            def __init__(self):
+                self.itself, self.asked = self, []
+                self.file = os.open(__file__ + ".asked", os.O_WRONLY | os.O_CREAT)
+
+            def __del__(self, write=os.write):
+                write(self.file, " ".join(self.asked).encode())
+
+        CLIENT = Client()
 
         def answer(question):
-            ASKED.write(question + " ")
+            CLIENT.asked.append(question)
             return "right"
         """,
     )
