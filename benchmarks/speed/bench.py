@@ -26,7 +26,7 @@ def takes_part(case, tool):
 
 def _has_cache(case, tool):
     """DeepEval rewrites its whole cache for each row, so an instant judge is quicker without."""
-    return case.cached and not (tool in (DEEPEVAL, FLOOR) and not case.judge_seconds)
+    return case.cached and tool.kept and not (tool is DEEPEVAL and not case.judge_seconds)
 
 
 def _is_gate(case):

@@ -22,7 +22,7 @@ class Tool:
     arguments: tuple[str, ...]
     version: tuple[str, ...]
     scores: Callable[[Path], list[float]]
-    kept: str
+    kept: str | None
     """The folder that a run on the main branch leaves for later ones."""
     environment: dict[str, str] = field(default_factory=dict)
     uncached: tuple[str, ...] = ()
@@ -106,7 +106,7 @@ FLOOR = Tool(
     ("run.py",),
     ("-c", "from importlib.metadata import version; print(version('inspect-ai'))"),
     _in_the_log,
-    "",
+    None,
     {"INSPECT_DISPLAY": "none"},
 )
 TOOLS = {tool.name: tool for tool in (OURS, INSPECT, PROMPTFOO, DEEPEVAL, FLOOR)}

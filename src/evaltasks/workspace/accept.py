@@ -71,7 +71,7 @@ def _examine(run: Run, old: Run | None, policy: Policy) -> tuple[Acceptance, Tas
         return found, None
     found.losses += _losses(run, old)
     comparable = _comparable_part(run, old)
-    if not any(comparable.mean(name) is not None for name in comparable.metrics):
+    if not any(map(comparable.has_scores, comparable.metrics)):
         return found, None
     result = gate([Comparison(run.task, run, comparable)], policy, bool(found.not_run)).tasks[0]
     found.errors += result.errors
@@ -119,7 +119,7 @@ def _comparable_part(run: Run, old: Run) -> Run:
     metrics = {
         name: info
         for name, info in old.metrics.items()
-        if name in run.measured and name not in changed and run.mean(name) is not None
+        if name in run.measured and name not in changed and run.has_scores(name)
     }
     rows = {was.id: was for was, _ in shared_rows(run, old)}
     if changed:
