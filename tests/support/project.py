@@ -3,13 +3,13 @@
 import json
 import os
 import subprocess
-import sys
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.support.warm import BIN, warm_commands
+
 REPOSITORY = Path(__file__).parents[2]
-BIN = Path(sys.executable).parent
 
 TASK = """
 from inspect_ai import Task, task
@@ -106,19 +106,21 @@ class Project:
         """Point `openai-api/loop/NAME` at a `ModelServer`."""
         self.env |= {"LOOP_BASE_URL": f"{server.url}/v1", "LOOP_API_KEY": server.key}
 
-    def start(self, *command):
+    def start(self, *command, cold=True):
+        """`cold` starts a new interpreter as a user's shell does, which takes seconds."""
+        path = self.env["PATH"] if cold else f"{warm_commands()}{os.pathsep}{self.env['PATH']}"
         return subprocess.Popen(
             [str(part) for part in command],
             cwd=self.root,
-            env=self.env,
+            env=self.env | {"PATH": path},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
         )
 
-    def call(self, *command, timeout=600):
-        with self.start(*command) as process:
+    def call(self, *command, timeout=600, cold=False):
+        with self.start(*command, cold=cold) as process:
             try:
                 out, _ = process.communicate(timeout=timeout)
             finally:
