@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo test test-all
 
 demo: .venv/.example
 	@$(BIN)/python examples/demo.py
@@ -10,7 +10,11 @@ test: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal -m "not slow"
+
+# Simulations, the browser and real models.
+test-all: .venv/.dev
+	$(BIN)/pytest -n auto --dist worksteal -m slow
 
 # A stamp for each extra, so that nothing is installed twice.
 .venv/.%: pyproject.toml constraints.txt

@@ -12,7 +12,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from evaltasks.files.jsonl import read_jsonl, write_jsonl
+from evaltasks.common.files.jsonl import read_jsonl, write_jsonl
 
 REPOSITORY = Path(__file__).parents[1]
 ROWS, SEED = 40, 0

@@ -6,13 +6,13 @@ python -m benchmarks.compare_evouna DATA
 import sys
 from pathlib import Path
 
-from evaltasks.compare import markdown
-from evaltasks.compare.decide import decide
-from evaltasks.compare.people import with_people
-from evaltasks.files.jsonl import read_jsonl
-from evaltasks.policy import Policy
-from evaltasks.record.labels import Label, Labels
+from evaltasks.common.files.jsonl import read_jsonl
+from evaltasks.common.policy import Policy
 from evaltasks.record.run import Attempt, RowRecord, Run
+from evaltasks.tools.compare import markdown
+from evaltasks.tools.compare.decide import decide
+from evaltasks.tools.compare.people import with_people
+from evaltasks.tools.labels.file import Label, Labels
 
 REAL = {("gpt4", "newbing"): False, ("gpt4", "chatgpt"): True}
 

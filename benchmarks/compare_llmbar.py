@@ -11,10 +11,10 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from evaltasks.files.jsonl import read_jsonl
-from tests.compare.support import log_answers
+from evaltasks.common.files.jsonl import read_jsonl
 from tests.support.model_server import ModelServer, quoted
 from tests.support.project import Project
+from tests.tools.compare.support import log_answers
 
 SAME_IN_BOTH_ORDERS = {"gpt-4": 212, "llama2": 157, "chatgpt": 148}
 

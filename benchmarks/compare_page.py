@@ -10,9 +10,9 @@ import time
 
 from playwright.sync_api import sync_playwright
 
-from evaltasks.compare.page import render
-from tests.compare.support import spending, table_of
+from evaltasks.tools.compare.page import render
 from tests.support.runs import make_run
+from tests.tools.compare.support import spending, table_of
 
 SIZES = (500, 5_000)
 WORDS = ["return", "book", "days", "refund", "order", "within", "the", "you", "can", "14", "30"]

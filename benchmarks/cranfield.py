@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.trec_eval import read_qrels
-from evaltasks.files.jsonl import read_jsonl
+from evaltasks.common.files.jsonl import read_jsonl
 from tests.support.project import Project
 
 SYSTEM = """

@@ -17,13 +17,13 @@ from tempfile import TemporaryDirectory
 
 from openpyxl import Workbook
 
+from evaltasks.common.errors import UserError
+from evaltasks.common.files.jsonl import write_jsonl
+from evaltasks.common.files.table import write_table
+from evaltasks.common.heap import WHILE_IMPORTING
 from evaltasks.dataset.load import load_rows
-from evaltasks.errors import UserError
-from evaltasks.files.jsonl import write_jsonl
-from evaltasks.files.table import write_table
-from evaltasks.heap import WHILE_IMPORTING
-from evaltasks.upkeep.check import check
-from evaltasks.upkeep.diff import diff
+from evaltasks.tools.datasets.check import check
+from evaltasks.tools.datasets.diff import diff
 
 SIZES = (10_000, 100_000)
 MOST_GROWTH = 15

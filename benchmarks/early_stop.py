@@ -10,9 +10,10 @@ import sys
 from statistics import median
 
 from evaltasks import decide
+from evaltasks.common.policy import Policy
 from evaltasks.gate.settling import Settling, unit_order
-from evaltasks.policy import Policy
-from evaltasks.record.run import Attempt, MetricInfo, RowRecord, Run
+from evaltasks.record.metric import MetricInfo
+from evaltasks.record.run import Attempt, RowRecord, Run
 
 ROWS = 5000
 DROPS = (0.0, 0.01, 0.018, 0.02, 0.0202, 0.022, 0.03, 0.05, 0.10)

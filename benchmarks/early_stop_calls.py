@@ -14,7 +14,7 @@ from benchmarks.speed.cases import RIGHT, WRONG
 from benchmarks.speed.process import isolate
 from benchmarks.speed.services import Services
 from benchmarks.wide.project import JUDGE, Project, Shape
-from evaltasks.files.jsonl import write_jsonl
+from evaltasks.common.files.jsonl import write_jsonl
 
 ROWS, TRIALS, JUDGE_SECONDS = 5000, 9, 0.1
 FLIPS_EACH_WAY = ROWS // 40

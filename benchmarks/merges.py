@@ -12,13 +12,14 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from evaltasks.baselines.accept import accept
+from evaltasks.baselines.project import Project
+from evaltasks.common.policy import Policy
 from evaltasks.gate.repeats import worth_repeating
 from evaltasks.gate.result import Comparison
 from evaltasks.gate.verdict import gate
-from evaltasks.policy import Policy
-from evaltasks.record.run import Attempt, MetricInfo, RowRecord, Run, SystemInfo
-from evaltasks.workspace.accept import accept
-from evaltasks.workspace.workspace import Workspace
+from evaltasks.record.metric import MetricInfo
+from evaltasks.record.run import Attempt, RowRecord, Run, SystemInfo
 
 CHANCES = [1.0] * 140 + [0.5] * 40 + [0.0] * 20
 METRICS = ("first", "second", "third")
@@ -42,7 +43,7 @@ def verdicts_of_a_team(seed):
     with TemporaryDirectory() as name:
         root = Path(name)
         for _ in range(MERGES + 1):
-            workspace = Workspace(root, Policy(), root / "baselines", name)
+            workspace = Project(root, Policy(), root / "baselines", name)
             if baseline := workspace.baseline("qa"):
                 verdicts[fresh_run(baseline, draw, for_baseline=False)[1]] += 1
             accept(workspace, fresh_run(baseline, draw, for_baseline=True)[0])

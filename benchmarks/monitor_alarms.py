@@ -15,8 +15,8 @@ from itertools import accumulate
 from pathlib import Path
 from statistics import median
 
-from evaltasks.monitor.trace import Trace
-from evaltasks.monitor.watches import Watches
+from evaltasks.tools.monitor.trace import Trace
+from evaltasks.tools.monitor.watches import Watches
 
 LENGTH = 20_000
 PATIENCE = 5000

@@ -33,3 +33,9 @@ def ollama_model(project):
         pytest.skip("needs Ollama: start it, and set TEST_OLLAMA_MODEL to a model that it serves")
     project.env |= {k: v for k, v in os.environ.items() if k == "OLLAMA_BASE_URL"}
     return f"ollama/{name}"
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"ollama_model", "browser"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)

@@ -7,8 +7,8 @@ import click
 import pytest
 
 from evaltasks.cli import evaltasks
-from evaltasks.files.validation import parse_settings
-from evaltasks.policy import Policy
+from evaltasks.common.files.settings import parse_settings
+from evaltasks.common.policy import Policy
 from tests.support.project import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]

@@ -1,73 +1,103 @@
-"""Imports run one way."""
+"""Imports run one way. Each rule follows them from module to module, all the way."""
 
 import ast
 import subprocess
 import sys
+from functools import cache
 from graphlib import TopologicalSorter
+
+import pytest
 
 from tests.support.project import REPOSITORY
 
 PACKAGE = REPOSITORY / "src" / "evaltasks"
-MEASURING = ["dataset", "calls", "systems", "scorers", "judge"]
-DECIDING = ["record", "stats", "gate", "report", "cli"]
-FEATURES = {"calibrate", "compare", "health", "monitor", "review"}
+FOUNDATIONS = ["privacy", "common", "project"]
+MEASURING = ["calls", "dataset", "systems", "scorers"]
+DECIDING = ["record", "stats", "gate", "report", "baselines"]
+AROUND = ["runner", "tools", "cli"]
+IMPURE = {"os", "subprocess", "socket", "sqlite3", "shutil", "tempfile", "yaml", "inspect_ai"}
+
+FILES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+    if "starter" not in path.parts
+}
 
 
-def imported_by(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+@cache
+def imported_by(module):
+    """Our modules by their full names, and whatever else it imports, also inside a function."""
+    names = set()
+    for node in ast.walk(ast.parse(FILES[module].read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
+            names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+            for alias in node.names:
+                name = f"{node.module}.{alias.name}"
+                names.add(node.module if name not in FILES and node.module in FILES else name)
+    return names - {"evaltasks"}
 
 
-def imports_of(part):
-    files = (
-        [PACKAGE / f"{part}.py"]
-        if (PACKAGE / f"{part}.py").exists()
-        else (PACKAGE / part).rglob("*.py")
-    )
-    return {name for path in files if "starter" not in path.parts for name in imported_by(path)}
+def part_of(module):
+    return module.split(".")[1]
 
 
-PARTS = {
-    path.stem for path in PACKAGE.iterdir() if path.suffix in ("", ".py") and path.stem[0] != "_"
-}
-USES = {
-    part: {name.split(".")[1] for name in imports_of(part) if name.startswith("evaltasks.")}
-    & PARTS - {part}
-    for part in PARTS
-}
+def modules_of(part):
+    return [module for module in FILES if "." in module and part_of(module) == part]
 
 
 def reached_from(part):
-    return USES[part].union(*map(reached_from, USES[part]))
+    """Each name, with the module that imports it."""
+    found, waiting = {}, modules_of(part)
+    while waiting:
+        module = waiting.pop()
+        for name in imported_by(module) - found.keys():
+            found[name] = module
+            waiting += [name] * (name in FILES)
+    return found
 
 
-def test_no_part_imports_itself_by_way_of_another():
-    assert set(TopologicalSorter(USES).static_order()) == PARTS
+def reached_in(parts, start):
+    reached = reached_from(start).items()
+    return {name: by for name, by in reached if name in FILES and part_of(name) in parts}
 
 
-def test_each_half_runs_one_way():
-    for half in (MEASURING, DECIDING):
-        for place, part in enumerate(half):
-            assert not reached_from(part) & set(half[place + 1 :]), part
+def test_the_top_of_the_package_is_its_parts():
+    names = {path.stem for path in PACKAGE.iterdir() if path.stem[0] != "_"}
+    assert names == {*FOUNDATIONS, *MEASURING, *DECIDING, *AROUND, "py"}
+
+
+def test_no_module_imports_itself_by_way_of_another():
+    graph = {module: imported_by(module) & FILES.keys() for module in FILES}
+    assert set(TopologicalSorter(graph).static_order()) == FILES.keys()
+
+
+@pytest.mark.parametrize(
+    "order", [FOUNDATIONS + MEASURING + AROUND, FOUNDATIONS[:2] + DECIDING + AROUND]
+)
+def test_each_half_runs_one_way(order):
+    for place, part in enumerate(order):
+        assert not reached_in(order[place + 1 :], part), part
 
 
 def test_the_halves_meet_only_in_the_record():
+    stored_record = {"evaltasks.baselines.file"}
     for part in MEASURING:
-        assert reached_from(part) & set(DECIDING) <= {"record"}, part
-    for part in DECIDING[:-1]:
-        assert not reached_from(part) & set(MEASURING), part
+        assert reached_in(DECIDING[1:], part).keys() <= stored_record, part
+    for part in DECIDING:
+        assert not reached_in(MEASURING, part), part
 
 
-def test_the_gate_imports_no_feature():
-    for part in ("gate", "report", "workspace", "runner"):
-        assert not reached_from(part) & FEATURES, part
+@pytest.mark.parametrize("part", ["stats", "gate"])
+def test_the_gate_is_pure(part):
+    reached = reached_from(part)
+    assert not {name: by for name, by in reached.items() if name.split(".")[0] in IMPURE}
+    assert not [name for name in reached if name.startswith("evaltasks.common.files")]
+    assert not reached_in(["project"], part)
 
 
 def test_nothing_private_of_inspect_is_imported():
-    names = {name for part in PARTS for name in imports_of(part) if name.startswith("inspect_ai")}
+    names = {name for module in FILES for name in imported_by(module) if "inspect_ai" in name}
     assert names
     assert not [name for name in names if "._" in name]
 
@@ -80,10 +110,8 @@ def loaded_by(code):
     return set(done.stdout.split())
 
 
-def test_the_gate_is_pure():
+def test_decide_loads_no_inspect():
     assert "inspect_ai" not in loaded_by("from evaltasks import decide")
-    for part in ("stats", "gate"):
-        assert not USES[part] & {"files", "git", "project", "workspace"}
 
 
 def test_help_loads_no_library():
@@ -93,4 +121,4 @@ def test_help_loads_no_library():
 
 
 def test_a_task_does_not_load_hugging_face():
-    assert "datasets" not in loaded_by("import evaltasks.registry")
+    assert "datasets" not in loaded_by("import evaltasks.scorers.registry")

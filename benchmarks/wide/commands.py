@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from benchmarks.wide.project import JUDGE, RULES, SET, SOLVERS, Project, Shape
 from benchmarks.wide.texts import golden_row
-from evaltasks.files.jsonl import write_jsonl
+from evaltasks.common.files.jsonl import write_jsonl
 
 USUAL = Shape()
 

@@ -12,9 +12,9 @@ import evaltasks
 from benchmarks.dataset_scale import measured
 from benchmarks.speed.process import Cost, Failed
 from benchmarks.wide.texts import golden_row, reply
+from evaltasks.common.files.jsonl import write_jsonl
+from evaltasks.common.files.table import write_table
 from evaltasks.dataset.row import Expected
-from evaltasks.files.jsonl import write_jsonl
-from evaltasks.files.table import write_table
 from evaltasks.scorers.wrapper import measure_of
 
 ROWS, CASES, CHARACTERS = 2000, 200, 3000

@@ -7,7 +7,7 @@ from benchmarks.speed import process
 from benchmarks.speed.services import URL
 from benchmarks.speed.tools import EVALTASKS, INSPECT_KEYS
 from benchmarks.wide.texts import golden_row, reply
-from evaltasks.files.jsonl import write_jsonl
+from evaltasks.common.files.jsonl import write_jsonl
 
 SET = "datasets/qa/v1.jsonl"
 SOLVERS = {

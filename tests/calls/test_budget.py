@@ -5,7 +5,7 @@ import time
 import pytest
 
 from evaltasks.calls.prices import cost
-from evaltasks.policy import Price
+from evaltasks.common.policy import Price
 from tests.calls.in_process import evaluate, judge, scores
 from tests.support.model_server import GRADER, JUDGE, judge_by_keyword
 

@@ -6,7 +6,7 @@ from urllib.parse import quote
 import pytest
 from inspect_ai.model import get_model
 
-from evaltasks.redaction import Redactor
+from evaltasks.privacy.secrets import Redactor
 from tests.calls.in_process import attempts, evaluate, inside, judge
 from tests.support.model_server import GRADER, JUDGE, Refuse, judge_by_keyword, quoted
 

@@ -7,21 +7,20 @@ from pathlib import Path
 
 import anyio
 
-from evaltasks.calls.session import Session
+from evaltasks.calls.in_flight import InFlight
 from evaltasks.calls.store import Store
-from evaltasks.policy import Policy
-from evaltasks.record.run import Verdict
+from evaltasks.record.run import JudgeVerdict
 from tests.calls.in_process import judge, scores
 
 FORMAT_1 = Path(__file__).parents[1] / "formats" / "cache.v1.sql"
 WRITER = """
 import itertools, pathlib, sys
 from evaltasks.calls.store import Store
-from evaltasks.record.run import Verdict
+from evaltasks.record.run import JudgeVerdict
 
 store = Store(pathlib.Path.cwd())
 for number in itertools.islice(itertools.count(), int(sys.argv[2])):
-    store.keep_verdict(Verdict(f"{sys.argv[1]}{number}", "correct", "x" * 9000))
+    store.keep_verdict(JudgeVerdict(f"{sys.argv[1]}{number}", "correct", "x" * 9000))
     if number == 200:
         print("under way", flush=True)
 """
@@ -42,7 +41,7 @@ def test_two_processes_and_a_kill_lose_no_verdict(project):
         assert whole.communicate()[0] == "under way\n"
     store = Store(project.root)
     keys = [f"whole{n}" for n in range(500)] + [f"killed{n}" for n in range(201)]
-    assert all(store.verdict(key) == Verdict(key, "correct", "x" * 9000) for key in keys)
+    assert all(store.verdict(key) == JudgeVerdict(key, "correct", "x" * 9000) for key in keys)
     with database(project.root) as db:
         assert db.execute("pragma integrity_check").fetchall() == [("ok",)]
 
@@ -55,12 +54,12 @@ def test_identical_requests_in_flight_make_one_call(project, model_server):
     assert (len(model_server.requests), run.usage.calls, run.usage.saved) == (1, 1, 19)
 
 
-def test_a_request_whose_first_asker_is_cancelled_is_made_by_the_next(tmp_path):
-    session = Session(tmp_path, Policy())
+def test_a_request_whose_first_asker_is_cancelled_is_made_by_the_next():
+    in_flight = InFlight()
 
     async def impatient():
         with anyio.move_on_after(0.05):
-            await session.once("key", anyio.sleep_forever)
+            await in_flight.share("key", anyio.sleep_forever)
 
     async def answer():
         return "answer"
@@ -69,7 +68,7 @@ def test_a_request_whose_first_asker_is_cancelled_is_made_by_the_next(tmp_path):
         async with anyio.create_task_group() as group:
             group.start_soon(impatient)
             await anyio.wait_all_tasks_blocked()
-            return await session.once("key", answer)
+            return await in_flight.share("key", answer)
 
     assert anyio.run(both) == ("answer", True)
 
@@ -83,8 +82,8 @@ def test_format_1_opens_whole(tmp_path):
     with database(tmp_path) as db:
         db.executescript(FORMAT_1.read_text())
     store = Store(tmp_path)
-    assert store.verdict("k1") == Verdict("k1", "correct", "It matches.")
-    assert store.verdict("k2") == Verdict("k2", 4, "Nearly.")
+    assert store.verdict("k1") == JudgeVerdict("k1", "correct", "It matches.")
+    assert store.verdict("k2") == JudgeVerdict("k2", 4, "Nearly.")
     assert store.replies() == {"r1": [{"answer": "14 days"}, 0.5, None]}
 
 
@@ -92,7 +91,7 @@ def test_a_newer_format_is_neither_read_nor_written(tmp_path, caplog):
     with database(tmp_path) as db:
         db.executescript(FORMAT_1.read_text() + "pragma user_version = 2;")
     store = Store(tmp_path)
-    store.keep_verdict(Verdict("k3", "correct"))
+    store.keep_verdict(JudgeVerdict("k3", "correct"))
     assert store.verdict("k1") is None
     assert "upgrade evaltasks" in caplog.text
     with database(tmp_path) as db:

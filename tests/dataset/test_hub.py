@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from evaltasks.common.errors import UserError
 from evaltasks.dataset.load import load_rows
-from evaltasks.errors import UserError
 
 COMMIT = "1f" * 20
 FILES = {

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evaltasks import golden
+from evaltasks.common.errors import UserError
+from evaltasks.common.files.table import TABLE_SUFFIXES, write_table
 from evaltasks.dataset import cells
 from evaltasks.dataset.load import load_rows
-from evaltasks.errors import UserError
-from evaltasks.files.table import TABLE_SUFFIXES, write_table
 
 EXPECTED = {
     "reference": "1,50 TL",

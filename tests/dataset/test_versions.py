@@ -1,9 +1,9 @@
 import pytest
 
+from evaltasks.common.errors import UserError
 from evaltasks.dataset.load import load_rows
 from evaltasks.dataset.row import Row
 from evaltasks.dataset.versions import write_next_version
-from evaltasks.errors import UserError
 
 ROWS = [Row(id="a", input="Çay?", tags=["tea"])]
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
+from evaltasks.common.policy import Policy
 from evaltasks.gate.repeats import worth_repeating
 from evaltasks.gate.result import MetricResult, TaskResult
-from evaltasks.policy import Policy
 from tests.support.runs import make_run
 
 

@@ -9,12 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evaltasks import decide
+from evaltasks.common.policy import MetricRule, Policy
 from evaltasks.gate.errors import WOULD_PASS
 from evaltasks.gate.expense import expense_evidence
 from evaltasks.gate.result import Comparison
+from evaltasks.gate.rules_only import without_judges
 from evaltasks.gate.verdict import gate
-from evaltasks.policy import MetricRule, Policy
-from evaltasks.record.run import MetricInfo
+from evaltasks.record.metric import MetricInfo
 from tests.support.runs import make_run
 
 
@@ -30,7 +31,8 @@ def runs(before, after, metric="m"):
 
 def gated(baseline, run, rules_only=False, entry=None, **policy):
     rules = Policy.model_validate({**policy, "tasks": {"qa": entry}})
-    return gate([Comparison("qa", run, baseline)], rules, rules_only)
+    run = without_judges(run, baseline) if rules_only else run
+    return gate([Comparison("qa", run, baseline)], rules)
 
 
 def task(*arguments, **keywords):

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from evaltasks.common.policy import MetricRule, Policy
 from evaltasks.gate.limits import limits_of
 from evaltasks.gate.result import Comparison
 from evaltasks.gate.settling import Settling, unit_order
 from evaltasks.gate.verdict import gate
-from evaltasks.policy import MetricRule, Policy
 from tests.support.runs import make_run
 
 LEVEL = [1, 1, 1, 1, 0] * 300

@@ -7,7 +7,7 @@ import pytest
 from inspect_ai import Epochs
 from inspect_ai.log import read_eval_log, write_eval_log
 
-from evaltasks.errors import UserError
+from evaltasks.common.errors import UserError
 from evaltasks.record.log import read_run, run_of
 from tests.calls.in_process import attempts, evaluate, judge, scores
 from tests.support.model_server import GRADER, judge_by_keyword

@@ -31,6 +31,7 @@ def viewer(project):
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
+@pytest.mark.slow
 def test_a_row_says_why_it_failed_or_was_not_scored(project, tmp_path):
     for folder in ("tasks", "scorers", "examples", "datasets"):
         shutil.copytree(REPOSITORY / folder, project.root / folder)

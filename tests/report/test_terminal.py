@@ -1,11 +1,11 @@
 from click import unstyle
 
+from evaltasks.common.policy import Policy
+from evaltasks.common.wording import amount
 from evaltasks.gate.result import Comparison
 from evaltasks.gate.verdict import gate
-from evaltasks.policy import Policy
-from evaltasks.record.run import Usage
+from evaltasks.record.usage import Usage
 from evaltasks.report.terminal import render
-from evaltasks.wording import amount
 from tests.support.runs import make_run
 
 

@@ -3,8 +3,8 @@ from statistics import median
 import pytest
 
 from benchmarks.early_stop import trials
+from evaltasks.common.policy import Policy
 from evaltasks.gate.settling import Settling, unit_order
-from evaltasks.policy import Policy
 from evaltasks.record.run import RowRecord
 from tests.support.model_server import GRADER
 from tests.support.runs import make_run

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evaltasks import ndcg
-from evaltasks.errors import UserError
+from evaltasks.common.errors import UserError
 from evaltasks.scorers.ranking import ndcg_of, recall_of, reciprocal_rank_of
 from tests.calls.in_process import attempts, evaluate, scores
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evaltasks.pii import find_pii, mask_pii
-from evaltasks.record.privacy import is_masked
+from evaltasks.privacy.pii import find_pii, mask_pii
+from evaltasks.record.withhold import is_masked
 from evaltasks.scorers.check import Case
 from evaltasks.scorers.leaks import check_leaks
 from tests.calls.in_process import attempts, evaluate

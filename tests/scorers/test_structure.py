@@ -3,8 +3,8 @@ import json
 import pytest
 
 from evaltasks import json_schema
+from evaltasks.common.errors import UserError
 from evaltasks.dataset.row import Expected
-from evaltasks.errors import UserError
 from evaltasks.scorers.check import Case
 from evaltasks.scorers.tools import check_tool_calls
 from evaltasks.scorers.wrapper import measure_of

@@ -61,7 +61,7 @@ class Project:
         # A module rewritten within a second would otherwise be read from its stale bytecode.
         self.env |= {
             "PYTHONDONTWRITEBYTECODE": "1",
-            "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
+            "PATH": os.pathsep.join([str(warm_commands()), str(BIN), os.environ["PATH"]]),
         }
         self.write("evaltasks.yaml", "")
 
@@ -106,9 +106,9 @@ class Project:
         """Point `openai-api/loop/NAME` at a `ModelServer`."""
         self.env |= {"LOOP_BASE_URL": f"{server.url}/v1", "LOOP_API_KEY": server.key}
 
-    def start(self, *command, cold=True):
+    def start(self, *command, cold=False):
         """`cold` starts a new interpreter as a user's shell does, which takes seconds."""
-        path = self.env["PATH"] if cold else f"{warm_commands()}{os.pathsep}{self.env['PATH']}"
+        path = f"{BIN}{os.pathsep}" * cold + self.env["PATH"]
         return subprocess.Popen(
             [str(part) for part in command],
             cwd=self.root,
@@ -127,8 +127,8 @@ class Project:
                 process.kill()
         return Done(process.returncode, out)
 
-    def evaltasks(self, *arguments):
-        return self.call("evaltasks", *arguments)
+    def evaltasks(self, *arguments, cold=False):
+        return self.call("evaltasks", *arguments, cold=cold)
 
     def inspect_eval(self, *arguments, task="tasks/qa.py"):
         return self.call("inspect", "eval", task, "--display", "none", *arguments)

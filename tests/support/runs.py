@@ -1,14 +1,7 @@
 """Records made by hand, for tests of the pure half."""
 
-from evaltasks.record.run import (
-    Attempt,
-    DatasetInfo,
-    MetricInfo,
-    Origin,
-    RowRecord,
-    Run,
-    SystemInfo,
-)
+from evaltasks.record.metric import MetricInfo
+from evaltasks.record.run import Attempt, DatasetInfo, Origin, RowRecord, Run, SystemInfo
 
 
 def make_run(task="qa", system="v1", dataset="d1", tier="full", **metrics):

@@ -5,7 +5,7 @@ import pytest
 from filelock import FileLock
 
 from evaltasks import command_system
-from evaltasks.errors import UserError
+from evaltasks.common.errors import UserError
 from tests.calls.in_process import attempts, evaluate, inside
 from tests.systems.shop_service import ShopService
 

@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from evaltasks import http_system
-from evaltasks.errors import UserError
+from evaltasks.common.errors import UserError
 from evaltasks.systems.shapes import MAX_REPLY_BYTES
 from tests.calls.in_process import attempts, evaluate, inside, scores
 from tests.systems.shop_service import Send, ShopService

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from evaltasks.errors import UserError
+from evaltasks.common.errors import UserError
 from evaltasks.record.log import read_run
 from evaltasks.systems.reply import SystemFailure, parse_reply
 from tests.calls.in_process import attempts, evaluate, scores
@@ -55,7 +55,9 @@ def test_a_hung_thread_fails_its_row_and_does_not_keep_the_process_alive(project
             return threading.Event().wait() if question == "q1" else "right"
         """,
     )
-    project.call("inspect", "eval", "tasks/qa.py", "--display", "none", timeout=180).expect(0)
+    project.call(
+        "inspect", "eval", "tasks/qa.py", "--display", "none", timeout=180, cold=True
+    ).expect(0)
     run = read_run(str(project.logs()[0]))
     assert scores(run, "key_facts") == [1, 0, 1]
     assert attempts(run)[1].failure == "no reply within 3 s"

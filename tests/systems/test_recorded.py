@@ -2,7 +2,7 @@
 
 import pytest
 
-from evaltasks.errors import UserError
+from evaltasks.common.errors import UserError
 from tests.calls.in_process import attempts, evaluate, scores
 
 

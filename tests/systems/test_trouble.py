@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from evaltasks.calls import session
-from evaltasks.record.parts import join
-from evaltasks.record.run import Part, Run, SystemInfo
+from evaltasks.calls import breaker
+from evaltasks.record.join import join
+from evaltasks.record.part import Part
+from evaltasks.record.run import Run, SystemInfo
 from evaltasks.systems.recorded import replies_in_log
 from evaltasks.systems.reply import SystemFailure, parse_reply
 from evaltasks.systems.shapes import ReplyShape
@@ -49,7 +50,7 @@ def test_a_system_that_hangs_is_not_waited_for_on_every_row(project):
 def test_a_judge_that_goes_down_is_left_alone_and_one_that_refuses_rows_is_not(
     project, model_server, monkeypatch, status, requests
 ):
-    monkeypatch.setattr(session, "FAILURES_OF_THE_DEAD", 2)
+    monkeypatch.setattr(breaker, "MAX_FAILURES", 2)
     model_server.script = lambda asked: (
         Refuse(status, headers={"x-should-retry": "false"})
         if model_server.requests[1:]
@@ -79,7 +80,7 @@ def test_what_a_provider_says_in_place_of_an_answer_is_no_answer(project, model_
     model_server.script = lambda asked: said[int(asked["messages"][-1]["content"][1:])]
     project.quiz(5).write("prompt.md", "{input}")
     project.task("key_facts(), pii_leak()", 'prompt_system("prompt.md")')
-    run = evaluate(project, model=SHOP)
+    run = evaluate(project, model=SHOP, max_retries=0)
     assert scores(run, "key_facts") == scores(run, "pii_leak") == [0, 0, 0, 0, 1]
     assert "context window" in attempts(run)[0].failure
     assert run.usage.tokens > 0

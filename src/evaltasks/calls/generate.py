@@ -7,12 +7,14 @@ from inspect_ai.event import Event, ModelEvent
 from inspect_ai.log import transcript
 from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelOutput, get_model
 
+from evaltasks.calls import breaker
 from evaltasks.calls.budget import at_least
 from evaltasks.calls.prices import cost
-from evaltasks.calls.session import FAILURES_OF_THE_DEAD, Session
-from evaltasks.record.run import Usage
-from evaltasks.redaction import SHORTEST_GUESSED_SECRET, Redactor
-from evaltasks.wording import one_line
+from evaltasks.calls.session import Session
+from evaltasks.common.inspect_quirks import last_attempt_of, rewrite_model_events
+from evaltasks.common.wording import one_line
+from evaltasks.privacy.secrets import SHORTEST_GUESSED_SECRET, Redactor
+from evaltasks.record.usage import Usage
 
 # Left alone, Inspect retries and waits for ever. Nothing is retried once `timeout` has passed,
 # so a model that hangs is waited for once.
@@ -47,12 +49,12 @@ async def generate(
     most_in = sum(len(message.text.encode()) + TOKENS_AROUND_A_MESSAGE for message in messages)
     most = usage_of(name, most_in, config.max_tokens or 0, session)
     config = _patience().merge(model.config).merge(config)
-    async with session.reserve(lambda: at_least(most, session.dearest.get(name))):
+    async with session.budget.reserve(lambda: at_least(most, session.budget.largest.get(name))):
         started = time.monotonic()
         output = await _call(model, messages, config, session)
         usage = _metered(name, output, session) or most
         usage.seconds = output.time or time.monotonic() - started
-        session.charge(name, usage)
+        session.budget.charge(name, usage)
     if not output.choices:
         raise CallFailed(f"{name} sent a reply with no message in it")
     if output.stop_reason == "model_length":  # Inspect puts the refusal where the answer would be
@@ -87,31 +89,25 @@ async def _call(
     model: Model, messages: list[ChatMessage], config: GenerateConfig, session: Session
 ) -> ModelOutput:
     name = str(model)
-    if session.is_dead(name):
-        raise CallFailed(f"not asked: the last {FAILURES_OF_THE_DEAD} calls to {name} failed")
+    if session.breaker.is_open(name):
+        raise CallFailed(f"not asked: the last {breaker.MAX_FAILURES} calls to {name} failed")
     earlier = len(transcript().events)
     try:
         output = await model.generate(messages, config=config)
     except Exception as error:
         # Once a model has answered, a refusal is about that one request.
-        session.failures[name] += name not in session.dearest or _ran_out_of_retries(error)
-        cause = getattr(error, "provider_message", None) or _root_cause(error)
+        last = last_attempt_of(error)
+        if name not in session.budget.largest or last:
+            session.breaker.failed(name)
+        cause = (
+            getattr(error, "provider_message", None)
+            or f"{type(last or error).__name__}: {last or error}"
+        )
         raise CallFailed(f"{name} failed: {one_line(_redactor(model)(cause), 300)}") from None
     finally:
         _redact_events(transcript().events[earlier:], model, session)
-    session.failures[name] = 0
+    session.breaker.answered(name)
     return output
-
-
-def _ran_out_of_retries(error: BaseException) -> bool:
-    return type(error).__name__ == "RetryError"
-
-
-def _root_cause(error: BaseException) -> str:
-    """Inspect wraps the last attempt's error when it runs out of retries."""
-    if _ran_out_of_retries(error) and error.__cause__:
-        error = error.__cause__
-    return f"{type(error).__name__}: {error}"
 
 
 def _redactor(model: Model) -> Redactor:
@@ -128,22 +124,8 @@ def _redact_events(events: Sequence[Event], model: Model, session: Session) -> N
         if isinstance(event, ModelEvent)
         and (event.error or session.redact(event.output.completion) != event.output.completion)
     ]
-    if not suspects:
-        return
-    redact = _redactor(model)
-    for event in suspects:
-        said = event.output
-        event.output = ModelOutput.from_content(
-            said.model, redact(said.completion), error=redact(said.error)
-        )
-        event.output.usage = said.usage
-        event.error, event.traceback = redact(event.error), redact(event.traceback)
-        event.traceback_ansi = None
-        if event.call:
-            event.call.response = redact(event.call.response)
-    # Inspect has already moved each long text out of its event.
-    attachments = transcript().attachments
-    attachments.update(redact(attachments))
+    if suspects:
+        rewrite_model_events(suspects, _redactor(model))
 
 
 def _metered(name: str, output: ModelOutput, session: Session) -> Usage | None:

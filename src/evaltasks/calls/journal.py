@@ -10,8 +10,8 @@ from functools import cached_property
 from typing import Any
 
 from evaltasks.calls.store import Store
-from evaltasks.hashing import digest
-from evaltasks.redaction import SECRET_NAME
+from evaltasks.common.hashing import digest
+from evaltasks.privacy.secrets import SECRET_NAME
 
 OF_THE_SHELL = re.compile(
     r"_|(OLD)?PWD|SHLVL|COLUMNS|LINES|WINDOWID|GPG_TTY|"
@@ -28,7 +28,7 @@ def environment_hash() -> str:
 class Journal:
     def __init__(self, store: Store, resume: bool = True) -> None:
         self._store = store
-        self._resume = resume
+        self.resume = resume
         self._seen: dict[str, Any] = {}
         self._writing = False
 
@@ -61,4 +61,4 @@ class Journal:
 
     @cached_property
     def _left_over(self) -> dict[str, Any]:
-        return self._store.replies() if self._resume else {}
+        return self._store.replies() if self.resume else {}

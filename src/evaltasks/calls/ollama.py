@@ -15,9 +15,11 @@ MOST_BYTES_A_TOKEN = 5
 async def checked_digest(model: Model, pinned: str | None, session: Session) -> str | None:
     """The digest where it is known. One that was pinned and is not the one served is a fault."""
     name = str(model)
-    if name not in session.digests:
-        session.digests[name], _ = await session.once(name, lambda: _served_digest(model))
-    served = session.digests[name]
+    if name not in session.models.digests:
+        session.models.digests[name], _ = await session.in_flight.share(
+            name, lambda: _served_digest(model)
+        )
+    served = session.models.digests[name]
     if pinned and served is None:
         raise RunFault(f"model-digest is pinned, but no Ollama server lists {name}")
     if pinned and served and not served.startswith(pinned):
@@ -38,11 +40,11 @@ async def overflowed_context(
     name = str(model)
     if not name.startswith("ollama/") or not output.usage:
         return None
-    if name not in session.context_lengths:
-        loaded, _ = await session.once(f"{name} loaded", lambda: _listed(model, "ps"))
+    if name not in session.models.context_lengths:
+        loaded, _ = await session.in_flight.share(f"{name} loaded", lambda: _listed(model, "ps"))
         length = loaded.get("context_length")
-        session.context_lengths[name] = length if isinstance(length, int) else None
-    if not (length := session.context_lengths[name]):
+        session.models.context_lengths[name] = length if isinstance(length, int) else None
+    if not (length := session.models.context_lengths[name]):
         return None
     # Some versions cut a request to the whole context, and some to half of it.
     read = output.usage.total_tokens - output.usage.output_tokens

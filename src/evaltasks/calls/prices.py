@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from evaltasks.policy import Price
+from evaltasks.common.policy import Price
 
 RUN_LOCALLY = {"ollama", "hf", "llama-cpp-python", "vllm", "sglang", "mockllm"}
 # Inspect's provider names, where genai-prices has another.

@@ -6,9 +6,10 @@ from typing import Annotated, TypeVar
 
 from pydantic import Field, field_validator
 
-from evaltasks.errors import UserError
-from evaltasks.files.text import MAX_SETTINGS_BYTES, read_text
-from evaltasks.files.validation import Number, Settings, parse_settings
+from evaltasks.common.errors import UserError
+from evaltasks.common.files.settings import parse_settings
+from evaltasks.common.files.text import MAX_SETTINGS_BYTES, read_text
+from evaltasks.common.validation import Number, Settings
 
 FRONT_MATTER = re.compile(r"\A(\s*)---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 

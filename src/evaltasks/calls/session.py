@@ -1,183 +1,112 @@
-"""What the solver and the judges of one run share."""
+"""What the solver and the judges of one run share, and how they find it."""
 
-from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import (
-    AbstractAsyncContextManager,
-    asynccontextmanager,
-    contextmanager,
-    nullcontext,
-    suppress,
-)
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self
 
-import anyio
 from anyio.lowlevel import RunVar
 from inspect_ai.util import concurrency
 
-from evaltasks.calls.budget import Budget, BudgetReached, at_least
+from evaltasks.calls.breaker import Breaker
+from evaltasks.calls.budget import Budget
+from evaltasks.calls.in_flight import InFlight
 from evaltasks.calls.journal import Journal
+from evaltasks.calls.model_facts import ModelFacts
 from evaltasks.calls.store import Store
-from evaltasks.errors import UserError
-from evaltasks.policy import Policy, load_policy
-from evaltasks.project import project_root
-from evaltasks.record.baseline import baseline_files, read_baseline
-from evaltasks.record.run import Usage, Verdict
-from evaltasks.redaction import Redactor
-
-FIRST_CALLS = 3
-FAILURES_OF_THE_DEAD = 20
-
-T = TypeVar("T")
+from evaltasks.calls.verdicts import KnownVerdicts
+from evaltasks.common.policy import Policy
+from evaltasks.privacy.secrets import Redactor
+from evaltasks.project.policy_file import load_policy
+from evaltasks.project.root import project_root
 
 
-@dataclass
-class _Flight:
-    landed: anyio.Event
-    results: list[Any] = field(default_factory=list)
-    """Stays empty when the first asker is cancelled."""
+@dataclass(frozen=True)
+class Judging:
+    """Whether the judges run, and with which model."""
 
-
-@dataclass
-class Session:
-    root: Path
-    policy: Policy
-    baselines: Path | None = None
-    """Where known verdicts come from; by default `baselines/` under the root."""
+    off: bool = False
     grader: str | None = None
     """The judge's model outside an eval, where Inspect has no roles."""
-    rules_only: bool = False
-    skip_judges: bool = False
-    """Set once an early stop needs no more verdicts, but rules must still see every row."""
-    resume: bool = True
     reported: bool = False
-    """A report follows, so there is no need to warn on the way."""
+    """A report follows, so a judge that cannot run need not warn."""
+    settled: Callable[[], bool] = bool
+    """True once an early stop needs no more verdicts. Rules must still see every row."""
+
+
+@dataclass(frozen=True)
+class Session:
+    """A bundle of parts, each with one job. A copy shares them, and so shares the budget."""
+
+    root: Path
+    policy: Policy
+    judging: Judging
+    budget: Budget
+    verdicts: KnownVerdicts
+    journal: Journal
     scope: str = ""
-    """Sets one pass over the rows apart from another, in the keys of kept replies."""
-
+    """Sets one pass over the rows apart from another, in the journal's keys."""
+    breaker: Breaker = field(default_factory=Breaker)
+    in_flight: InFlight = field(default_factory=InFlight)
+    models: ModelFacts = field(default_factory=ModelFacts)
     redact: Redactor = field(default_factory=Redactor)
-    _flights: dict[str, _Flight] = field(default_factory=dict)
-    _first_calls: dict[str, anyio.Event] = field(default_factory=dict)
-    _failed_first_calls: Counter[str] = field(default_factory=Counter)
-    dearest: dict[str, Usage] = field(default_factory=dict)
-    """The most that one call has cost so far, for each model and system that has answered."""
-    failures: Counter[str] = field(default_factory=Counter)
-    """In a row, for each model and system."""
-    context_lengths: dict[str, int | None] = field(default_factory=dict)
-    digests: dict[str, str | None] = field(default_factory=dict)
-    refused_settings: dict[str, set[str]] = field(default_factory=dict)
 
-    @cached_property
-    def budget(self) -> Budget:
-        return Budget(self.policy.budget)
-
-    @cached_property
-    def store(self) -> Store:
-        return Store(self.root)
-
-    @cached_property
-    def journal(self) -> Journal:
-        return Journal(self.store, self.resume)
-
-    @cached_property
-    def baseline_verdicts(self) -> dict[str, Verdict]:
-        known: dict[str, Verdict] = {}
-        for path in baseline_files(self.baselines or self.root / "baselines"):
-            with suppress(UserError):  # the gate reports a bad baseline
-                for row in read_baseline(path).rows.values():
-                    known |= {v.key: v for one in row.attempts for v in one.verdicts.values()}
-        return known
+    def with_judging(self, **changes: Any) -> Self:
+        return replace(self, judging=replace(self.judging, **changes))
 
     def slot(self, kind: str) -> AbstractAsyncContextManager[object]:
         """Wait for a turn. With no `concurrency` in the policy, Inspect's own limits hold."""
         size = self.policy.concurrency
         return concurrency(kind, size, f"evaltasks {kind} {size}") if size else nullcontext()
 
-    @asynccontextmanager
-    async def reserve(self, most: Callable[[], Usage]) -> AsyncIterator[None]:
-        """Hold a share of the budget. At the cap, the replies that were paid for are kept."""
-        try:
-            async with self.budget.reserve(most):
-                yield
-        except BudgetReached:
-            self.journal.start_writing()
-            raise
 
-    @asynccontextmanager
-    async def first_alone(self, name: str) -> AsyncIterator[None]:
-        """Hold back a system's other calls until its first has shown whether it reports a cost."""
-        while (first := self._first_calls.get(name)) and not first.is_set():
-            await first.wait()
-        if first:
-            yield
-            return
-        first = self._first_calls[name] = anyio.Event()
-        try:
-            yield
-        except Exception:
-            # A failure shows nothing, so another goes alone, unless they all seem to fail.
-            self._failed_first_calls[name] += 1
-            if self._failed_first_calls[name] < FIRST_CALLS:
-                del self._first_calls[name]
-            raise
-        finally:
-            first.set()
-
-    async def once(self, key: str, request: Callable[[], Awaitable[T]]) -> tuple[T, bool]:
-        """Identical requests in flight share one result. The flag says who made the call."""
-        while flight := self._flights.get(key):
-            await flight.landed.wait()
-            if flight.results:
-                return flight.results[0], False
-        flight = self._flights[key] = _Flight(anyio.Event())
-        try:
-            result = await request()
-            flight.results.append(result)
-            return result, True
-        finally:
-            del self._flights[key]
-            flight.landed.set()
-
-    def is_dead(self, name: str) -> bool:
-        """Waiting out each row that is left would take hours."""
-        return self.failures[name] >= FAILURES_OF_THE_DEAD
-
-    def charge(self, name: str, usage: Usage) -> None:
-        self.budget.spent += usage
-        self.dearest[name] = at_least(usage, self.dearest.get(name))
+def new_session(
+    root: Path,
+    policy: Policy,
+    judging: Judging | None = None,
+    baselines: Path | None = None,
+    resume: bool = True,
+) -> Session:
+    """A session with nothing spent. `baselines` is where known verdicts come from."""
+    store = Store(root)
+    journal = Journal(store, resume)
+    # At the cap, the replies that were paid for are kept.
+    budget = Budget(policy.budget, on_reached=journal.start_writing)
+    verdicts = KnownVerdicts(baselines or root / "baselines", store)
+    return Session(root, policy, judging or Judging(), budget, verdicts, journal)
 
 
-_opened: list[Session] = []
+_current: ContextVar[Session | None] = ContextVar("evaltasks session", default=None)
 _of_event_loop: RunVar[dict[Path, Session]] = RunVar("evaltasks sessions")
 
 
 @contextmanager
 def using(session: Session) -> Iterator[Session]:
-    """Put several evals, or judges that run outside any, under one budget."""
-    _opened.append(session)
+    """Give this session to the solvers and judges that run inside."""
+    token = _current.set(session)
     try:
         yield session
     finally:
-        _opened.pop()
+        _current.reset(token)
 
 
 def session_finder() -> Callable[[], Session]:
     """Call this while a task loads, and its result while the task runs.
 
-    Outside `using`, a session lasts as long as the event loop, which is one Inspect eval.
+    Under a plain `inspect eval` nobody opens a session, so one lasts as long as the event loop.
     """
-    root = _opened[-1].root if _opened else project_root()
-    policy = _opened[-1].policy if _opened else load_policy(root)
+    at_load = _current.get()
+    root = at_load.root if at_load else project_root()
+    policy = at_load.policy if at_load else load_policy(root)
 
     def find() -> Session:
-        if _opened:
-            return _opened[-1]
+        if given := _current.get():
+            return given
         sessions = _of_event_loop.get({})
         if root not in sessions:
-            sessions[root] = Session(root, policy)
+            sessions[root] = new_session(root, policy)
             _of_event_loop.set(sessions)
         return sessions[root]
 

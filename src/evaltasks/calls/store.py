@@ -10,10 +10,10 @@ import time
 from pathlib import Path
 from typing import Any
 
-from evaltasks.errors import UserError
-from evaltasks.files.versions import check_format
-from evaltasks.project import local_folder
-from evaltasks.record.run import Verdict
+from evaltasks.common.errors import UserError
+from evaltasks.common.files.versions import check_format
+from evaltasks.project.root import local_folder
+from evaltasks.record.run import JudgeVerdict
 
 FORMAT = 1
 KEPT_REPLY_SECONDS = 24 * 3600
@@ -32,12 +32,12 @@ class Store:
         self._db: sqlite3.Connection | None = None
         self._broken = False
 
-    def verdict(self, key: str) -> Verdict | None:
+    def verdict(self, key: str) -> JudgeVerdict | None:
         sql = "select json from verdicts where key = ? and json_valid(json)"
         found = self._run(sql, key)
-        return Verdict(key, *json.loads(found[0][0])) if found else None
+        return JudgeVerdict(key, *json.loads(found[0][0])) if found else None
 
-    def keep_verdict(self, verdict: Verdict) -> None:
+    def keep_verdict(self, verdict: JudgeVerdict) -> None:
         value = json.dumps([verdict.value, verdict.reason])
         self._run("replace into verdicts values (?, ?)", verdict.key, value)
 

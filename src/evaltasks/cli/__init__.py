@@ -11,9 +11,9 @@ from importlib import import_module
 
 import click
 
-from evaltasks import heap
 from evaltasks.cli import commands
-from evaltasks.errors import UserError
+from evaltasks.common import heap
+from evaltasks.common.errors import UserError
 
 COULD_NOT_DO_THE_JOB = 2
 
@@ -63,7 +63,7 @@ def _exit_code() -> int:
 
 
 def _explain(error: Exception | SystemExit) -> None:
-    from evaltasks.redaction import Redactor
+    from evaltasks.privacy.secrets import Redactor
 
     if isinstance(error, OSError) and error.strerror:
         UserError(error.strerror, error.filename and str(error.filename)).show()

@@ -77,7 +77,7 @@ def parse_task_args(
         raise click.BadParameter("should be NAME=VALUE")
     if not pairs:
         return {}
-    from evaltasks.files.yaml_text import parse_yaml
+    from evaltasks.common.files.yaml_text import parse_yaml
 
     return {name.replace("-", "_"): parse_yaml(value, f"-T {name}") for name, _, value in pairs}
 

@@ -7,17 +7,17 @@ from pathlib import Path
 import click
 from pydantic import ValidationError
 
+from evaltasks.common.errors import UserError, short_path
+from evaltasks.common.validation import explain
+from evaltasks.common.wording import count, one_line, some
 from evaltasks.dataset.load import load_rows
 from evaltasks.dataset.row import Expected, Row
-from evaltasks.errors import UserError, short_path
-from evaltasks.files.validation import explain
-from evaltasks.monitor.candidates import Candidate, Candidates, key_of
-from evaltasks.monitor.golden import newest_version, row_of, write_accepted
-from evaltasks.monitor.phrases import moment
-from evaltasks.monitor.state import State, alone_in, open_state
-from evaltasks.monitor.trace import Input, last_turn
 from evaltasks.scorers.matching import has_fact
-from evaltasks.wording import count, one_line, some
+from evaltasks.tools.monitor.candidates import Candidate, Candidates, key_of
+from evaltasks.tools.monitor.golden import newest_version, row_of, write_accepted
+from evaltasks.tools.monitor.phrases import moment
+from evaltasks.tools.monitor.state import State, alone_in, open_state
+from evaltasks.tools.monitor.trace import Input, last_turn
 
 CHOICES = "[a]ccept, [e]dit the input and accept, [r]eject, [s]kip, [q]uit"
 WIDTH = 2000

@@ -14,14 +14,14 @@ from evaltasks.cli.options import (
     log_dir_option,
     rules_only_option,
 )
-from evaltasks.errors import UserError
+from evaltasks.common.errors import UserError
 from evaltasks.report.formats import FORMATS
 
 if TYPE_CHECKING:
-    from evaltasks.ci.host import Host
-    from evaltasks.ci.override import Asked
+    from evaltasks.baselines.project import Project
+    from evaltasks.cli.ci.host import Host
+    from evaltasks.cli.ci.override import Asked
     from evaltasks.gate.result import Comparison, GateResult
-    from evaltasks.workspace.workspace import Workspace
 
 
 def verdict_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -42,34 +42,36 @@ def verdict_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def workspace_of(options: Mapping[str, Any]) -> "Workspace":
-    from evaltasks.ci.hosts import host_named
-    from evaltasks.workspace.workspace import open_workspace
+def project_of(options: Mapping[str, Any]) -> "Project":
+    from evaltasks.baselines.project import open_project
+    from evaltasks.cli.ci.hosts import host_named
 
     override = _asked(host_named(options["ci"]), options).reason
-    return open_workspace(options["log_dir"], options["base"], bool(override))
+    return open_project(options["log_dir"], options["base"], bool(override), options["rules_only"])
 
 
 def give_verdict(
-    gather: Callable[["Workspace"], list["Comparison"]], options: Mapping[str, Any]
+    gather: Callable[["Project"], list["Comparison"]], options: Mapping[str, Any]
 ) -> None:
-    from evaltasks.ci.hosts import host_named
+    from evaltasks.baselines.project import open_project
+    from evaltasks.baselines.verdict import Terms, rule_on
+    from evaltasks.cli.ci.hosts import host_named
     from evaltasks.report import terminal
-    from evaltasks.workspace.ruling import Terms, rule_on
-    from evaltasks.workspace.workspace import open_workspace
 
     host = host_named(options["ci"])
     try:
         asked = _asked(host, options)
-        workspace = open_workspace(options["log_dir"], options["base"], bool(asked.reason))
-        terms = Terms(options["rules_only"], asked.reason, options.get("for_baseline", False))
-        result = rule_on(workspace, gather(workspace), terms)
+        project = open_project(
+            options["log_dir"], options["base"], bool(asked.reason), options["rules_only"]
+        )
+        terms = Terms(asked.reason, options.get("for_baseline", False))
+        result = rule_on(project, gather(project), terms)
     except BaseException as error:
         # The report of an earlier run must not be left to pass for this one's.
         _write(_failure(error), host, options)
         raise
     if options["base"] or options["ci"]:
-        result.way_through = host.way_through
+        result.override_advice = host.override_advice
     result.notes += filter(None, [asked.note])
     with host.quoting():
         click.echo(terminal.render(result), nl=False)
@@ -78,7 +80,7 @@ def give_verdict(
 
 
 def _asked(host: "Host", options: Mapping[str, Any]) -> "Asked":
-    from evaltasks.ci.override import Asked
+    from evaltasks.cli.ci.override import Asked
 
     given = (options["override"] or "").strip()
     return Asked(given) if given else host.asked()
@@ -86,15 +88,15 @@ def _asked(host: "Host", options: Mapping[str, Any]) -> "Asked":
 
 def _failure(error: BaseException) -> "GateResult":
     from evaltasks.gate.result import GateResult, TaskResult
-    from evaltasks.redaction import Redactor
+    from evaltasks.privacy.secrets import Redactor
 
     cause = error.message if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
     return GateResult("error", [TaskResult("evaltasks", "error", errors=[Redactor()(cause)])])
 
 
 def _write(result: "GateResult", host: "Host", options: Mapping[str, Any]) -> None:
-    from evaltasks.files.text import write_atomic
-    from evaltasks.project import project_root
+    from evaltasks.common.files.text import write_atomic
+    from evaltasks.project.root import project_root
     from evaltasks.report import markdown
 
     if options["ci"]:

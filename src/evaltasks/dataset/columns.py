@@ -4,10 +4,10 @@ import json
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
+from evaltasks.common.files.grid import name_key
+from evaltasks.common.wording import did_you_mean, some
 from evaltasks.dataset import cells
 from evaltasks.dataset.formats import Cell
-from evaltasks.files.grid import name_key
-from evaltasks.wording import did_you_mean, some
 
 Fields = Mapping[str, str | None]
 """Our field, and the column that it comes from. None takes it from no column."""

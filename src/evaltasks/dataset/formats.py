@@ -8,12 +8,12 @@ from typing import Any
 
 import yaml
 
-from evaltasks.errors import UserError
-from evaltasks.files.jsonl import parse_json, read_jsonl
-from evaltasks.files.table import TABLE_SUFFIXES, read_cells
-from evaltasks.files.text import MAX_FILE_BYTES, read_bytes, read_text
-from evaltasks.files.yaml_text import parse_yaml
-from evaltasks.wording import one_line, some
+from evaltasks.common.errors import UserError
+from evaltasks.common.files.jsonl import parse_json, read_jsonl
+from evaltasks.common.files.table import TABLE_SUFFIXES, read_cells
+from evaltasks.common.files.text import MAX_FILE_BYTES, read_bytes, read_text
+from evaltasks.common.files.yaml_text import parse_yaml
+from evaltasks.common.wording import one_line, some
 
 MAX_YAML_BYTES = 32 * 2**20
 ONE_LIST = re.compile(r"\s*\[")

@@ -7,19 +7,20 @@ from typing import Any, cast, get_args
 from inspect_ai.dataset import Dataset, MemoryDataset, Sample
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageSystem, ChatMessageUser
 
+from evaltasks.common.errors import UserError
+from evaltasks.common.hashing import digest
+from evaltasks.common.heap import building
+from evaltasks.common.policy import Tier
 from evaltasks.dataset.columns import Fields
 from evaltasks.dataset.holdout import Ledger
 from evaltasks.dataset.load import load_rows, source_of
 from evaltasks.dataset.row import Row, row_hash
 from evaltasks.dataset.tiers import smoke_rows, split_of
-from evaltasks.errors import UserError
-from evaltasks.hashing import digest
-from evaltasks.heap import building
-from evaltasks.policy import Tier
-from evaltasks.project import project_root, relative_name
+from evaltasks.project.root import project_root, relative_name
+from evaltasks.project.sources import snapshot
+from evaltasks.record.packing import seal
 from evaltasks.record.run import DatasetInfo
-from evaltasks.record.sources import snapshot
-from evaltasks.record.stamp import KEY, RowFacts, seal
+from evaltasks.record.stamp import KEY, RowFacts
 
 ROLES: dict[str, Any] = {
     "system": ChatMessageSystem,

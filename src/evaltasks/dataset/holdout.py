@@ -6,16 +6,16 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from evaltasks.common.errors import UserError
+from evaltasks.common.files.jsonl import append_jsonl, read_jsonl
+from evaltasks.common.files.text import write_atomic
+from evaltasks.common.files.versions import check_format
+from evaltasks.common.validation import explain
 from evaltasks.dataset.hub import hub_name, on_hub
 from evaltasks.dataset.load import Source
 from evaltasks.dataset.versions import version_of
-from evaltasks.errors import UserError
-from evaltasks.files.jsonl import append_jsonl, read_jsonl
-from evaltasks.files.text import write_atomic
-from evaltasks.files.validation import explain
-from evaltasks.files.versions import check_format
-from evaltasks.project import HOLDOUT_USES_FILE, locked
-from evaltasks.record.stamp import pack, unpack
+from evaltasks.project.root import HOLDOUT_USES_FILE, locked
+from evaltasks.record.packing import pack, unpack
 
 FORMAT = 1
 

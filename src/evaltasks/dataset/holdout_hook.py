@@ -6,7 +6,7 @@ Loading the rows is no use: an estimate does that too.
 from inspect_ai.hooks import Hooks, TaskStart, hooks
 
 from evaltasks.dataset.holdout import Ledger, Use
-from evaltasks.git import person
+from evaltasks.project.git import person
 from evaltasks.record.stamp import KEY
 
 _watched: dict[str | None, tuple[Ledger, set[str]]] = {}

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from urllib.parse import parse_qsl
 
+from evaltasks.common.errors import UserError
+from evaltasks.common.wording import one_line, some
 from evaltasks.dataset.formats import Record, numbered
-from evaltasks.errors import UserError
-from evaltasks.redaction import Redactor
-from evaltasks.wording import one_line, some
+from evaltasks.privacy.secrets import Redactor
 
 ADDRESS = re.compile(
     r"hf://(?:datasets/)?(?P<name>\w[\w.-]*/\w[\w.-]*)@(?P<commit>[0-9a-f]{40})(?:\?(?P<query>.*))?"

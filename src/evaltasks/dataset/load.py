@@ -7,15 +7,15 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from evaltasks.common.errors import UserError
+from evaltasks.common.files.grid import NoHeader
+from evaltasks.common.hashing import digest
+from evaltasks.common.validation import explain
+from evaltasks.common.wording import one_line, some
 from evaltasks.dataset.columns import Columns, Fields, known_names
 from evaltasks.dataset.formats import Record, read_records
 from evaltasks.dataset.hub import hub_records, on_hub
 from evaltasks.dataset.row import Row
-from evaltasks.errors import UserError
-from evaltasks.files.grid import NoHeader
-from evaltasks.files.validation import explain
-from evaltasks.hashing import digest
-from evaltasks.wording import one_line, some
 
 MAX_ROWS = 500_000
 NAME_THE_INPUT = 'name the input with fields={"input": "COLUMN"} or --field input=COLUMN'

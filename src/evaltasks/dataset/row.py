@@ -14,9 +14,9 @@ from pydantic import (
     model_validator,
 )
 
-from evaltasks.files.grid import name_key
-from evaltasks.files.validation import listed
-from evaltasks.hashing import digest
+from evaltasks.common.files.grid import name_key
+from evaltasks.common.hashing import digest
+from evaltasks.common.validation import listed
 
 
 def _id(value: Any) -> Any:

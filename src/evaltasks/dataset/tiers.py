@@ -2,9 +2,9 @@
 
 from collections import Counter
 
+from evaltasks.common.hashing import digest
+from evaltasks.common.policy import Tier
 from evaltasks.dataset.row import Row
-from evaltasks.hashing import digest
-from evaltasks.policy import Tier
 
 SMOKE_ROWS = 200
 ROWS_PER_TAG = 5

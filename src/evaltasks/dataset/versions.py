@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
+from evaltasks.common.errors import UserError
+from evaltasks.common.files.jsonl import jsonl_text
+from evaltasks.common.files.text import write_new
 from evaltasks.dataset.row import Row
-from evaltasks.errors import UserError
-from evaltasks.files.jsonl import jsonl_text
-from evaltasks.files.text import write_new
 
 VERSIONED = re.compile(r"(?P<name>|.*[._-])v(?P<number>\d+)", re.IGNORECASE)
 

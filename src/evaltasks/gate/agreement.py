@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from evaltasks.policy import Policy
-from evaltasks.record.calibration import Calibration, Tally
+from evaltasks.common.policy import Policy
+from evaltasks.common.wording import count, with_interval
+from evaltasks.gate.calibration import Calibration, Tally
 from evaltasks.record.run import Run
 from evaltasks.stats.intervals import share_interval
-from evaltasks.wording import count, with_interval
 
 FEWEST_LABELS = 20
 """Three right of three must not meet a minimum."""
@@ -25,10 +25,10 @@ def agreement_notes(run: Run, calibrations: Sequence[Calibration]) -> Iterator[s
 
 
 def agreement_errors(
-    run: Run, calibrations: Sequence[Calibration], policy: Policy, rules_only: bool = False
+    run: Run, calibrations: Sequence[Calibration], policy: Policy
 ) -> Iterator[str]:
     for (name, tag), least in _minimums(run, policy).items():
-        if not least or name not in run.measured or (rules_only and run.metrics[name].judged):
+        if not least or name not in run.measured:
             continue
         where = f" on rows tagged {tag}" if tag else ""
         asked = f"the policy asks for {least:.1%} agreement with people{where}, and {name}"

@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from evaltasks.common.heap import building
+from evaltasks.common.policy import Policy
 from evaltasks.gate.result import Comparison, TaskResult
 from evaltasks.gate.verdict import gate
-from evaltasks.heap import building
-from evaltasks.policy import Policy
-from evaltasks.record.run import Attempt, MetricInfo, RowRecord, Run
+from evaltasks.record.metric import MetricInfo
+from evaltasks.record.run import Attempt, RowRecord, Run
 
 Scores = Mapping[str, Iterable[float | None]]
 TASK = "scores"

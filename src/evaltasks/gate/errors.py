@@ -3,28 +3,28 @@
 import math
 from collections.abc import Iterator
 
+from evaltasks.common.policy import EXPENSE_METRICS, Policy
+from evaltasks.common.wording import count, did_you_mean, one_line, some
 from evaltasks.gate.evidence import Pair
-from evaltasks.gate.result import Ruling
-from evaltasks.policy import EXPENSE_METRICS, Policy
+from evaltasks.gate.result import Verdict
 from evaltasks.record.run import Attempt, RowRecord, Run
 from evaltasks.stats.sign_flip import TIE
-from evaltasks.wording import count, did_you_mean, one_line, some
 
 WOULD_PASS = "the whole run would pass"
 """How a run that stopped early on a pass ends its reason."""
 
 
-def unmeasured(run: Run, pairs: list[Pair], policy: Policy, rules_only: bool) -> Iterator[str]:
+def unmeasured(run: Run, pairs: list[Pair], policy: Policy) -> Iterator[str]:
     """Such a run can be neither gated nor taken as a baseline."""
     if run.faults:
         yield from run.faults
     else:
-        yield from unscored_rows(run, pairs, policy, rules_only)
-        yield from _rules_on_nothing(run, policy, rules_only)
+        yield from unscored_rows(run, pairs, policy)
+        yield from _rules_on_nothing(run, policy)
 
 
-def unscored_rows(run: Run, pairs: list[Pair], policy: Policy, rules_only: bool) -> Iterator[str]:
-    metrics = [name for name in run.measured if not (rules_only and run.metrics[name].judged)]
+def unscored_rows(run: Run, pairs: list[Pair], policy: Policy) -> Iterator[str]:
+    metrics = run.measured
     gaps = _gaps(run, pairs, metrics)
     rows = _rows_worth(gaps, run)
     critical = {was.id for was, _ in pairs if was.critical}
@@ -62,10 +62,10 @@ def _rows_worth(gaps: dict[str, list[str]], run: Run) -> float:
     return sum(len(causes) / len(run.rows[row_id].attempts) for row_id, causes in gaps.items())
 
 
-def lost_metrics(run: Run, baseline: Run, rules_only: bool) -> Iterator[str]:
-    for name, was in baseline.metrics.items():
+def lost_metrics(run: Run, baseline: Run) -> Iterator[str]:
+    for name, _was in baseline.metrics.items():
         now = run.metrics.get(name)
-        if rules_only and was.judged:
+        if now and now.waived:
             continue
         if now is None:
             yield f"the baseline's metric {name} is missing from this run"
@@ -75,15 +75,14 @@ def lost_metrics(run: Run, baseline: Run, rules_only: bool) -> Iterator[str]:
             yield f"the baseline's metric {name} scored no row of this run"
 
 
-def incomparable(run: Run, baseline: Run, pairs: list[Pair], rules_only: bool) -> Iterator[str]:
+def incomparable(run: Run, baseline: Run, pairs: list[Pair]) -> Iterator[str]:
     """The run may be sound, but this baseline says nothing about it."""
     for name in redefined(run, baseline):
         was, now = baseline.metrics[name], run.metrics[name]
-        if not (rules_only and was.judged):
-            yield (
-                f"{name} has another {'judge' if was.judge != now.judge else 'definition'} than in "
-                "the baseline. To compare like with like on the baseline's answers: evaltasks run"
-            )
+        yield (
+            f"{name} has another {'judge' if was.judge != now.judge else 'definition'} than in "
+            "the baseline. To compare like with like on the baseline's answers: evaltasks run"
+        )
     changed = dataset_changed(run, baseline)
     # Only a golden set's hash tells a row that was deleted from one that was left out.
     whole = not _is_part(run) and not (changed and run.dataset.path)
@@ -100,7 +99,7 @@ def incomparable(run: Run, baseline: Run, pairs: list[Pair], rules_only: bool) -
         yield "no metric scored the same row in this run and in the baseline"
 
 
-def stopped_too_soon(run: Run, verdict: Ruling) -> Iterator[str]:
+def stopped_too_soon(run: Run, verdict: Verdict) -> Iterator[str]:
     """Rows that were left out because the run would fail must not help it through."""
     if run.stopped_early and not run.stopped_early.endswith(WOULD_PASS) and verdict != "regressed":
         yield (
@@ -173,7 +172,7 @@ def _first_cause(ids: list[str], gaps: dict[str, list[str]]) -> str:
     return f"row {one_line(ids[0], 60)}: {one_line(gaps[ids[0]][0], 300)}"
 
 
-def _rules_on_nothing(run: Run, policy: Policy, rules_only: bool) -> Iterator[str]:
+def _rules_on_nothing(run: Run, policy: Policy) -> Iterator[str]:
     """A typo in the policy must not switch its rule off."""
     tags = {tag for row in run.rows.values() for tag in row.tags}
     for metric, tag, _ in policy.entry(run.task).rules():
@@ -181,7 +180,7 @@ def _rules_on_nothing(run: Run, policy: Policy, rules_only: bool) -> Iterator[st
         if info is None and metric not in EXPENSE_METRICS:
             hint = did_you_mean(metric, [*run.metrics, *EXPENSE_METRICS])
             yield f"the policy has a rule for {metric}, which this run does not have{hint}"
-        elif info and info.judged and rules_only:
+        elif info and info.waived:
             continue
         elif info and info.not_run:
             yield f"the policy has a rule for {metric}, which was not run: {info.not_run}"

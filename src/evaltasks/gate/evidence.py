@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from statistics import fmean
 
+from evaltasks.common.policy import MetricRule, TaskEntry
 from evaltasks.gate.result import MetricResult
-from evaltasks.policy import MetricRule, TaskEntry
-from evaltasks.record.run import LEAK_METRIC, RowRecord, Run
+from evaltasks.record.metric import LEAK_METRIC
+from evaltasks.record.run import RowRecord, Run
 from evaltasks.stats.intervals import difference_interval
 from evaltasks.stats.sign_flip import TIE, p_of_drop
 

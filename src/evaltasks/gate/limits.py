@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist, fmean
 
+from evaltasks.common.policy import MetricRule
 from evaltasks.gate.evidence import same_row
 from evaltasks.gate.rules import ANCHOR_TOLERANCES, HARD_LIMIT_ROWS
-from evaltasks.policy import MetricRule
 from evaltasks.record.run import RowRecord, Run
 
-Unit = list[RowRecord]
+Group = list[RowRecord]
 
 
 @dataclass
@@ -23,7 +23,7 @@ class Limit:
     """A mean that is this far below the reference surely regresses."""
     failure: str
 
-    def change(self, unit: Unit, if_unscored: float) -> float | None:
+    def change(self, unit: Group, if_unscored: float) -> float | None:
         changes = [
             (if_unscored if (score := row.score(self.metric)) is None else score) - held
             for row in unit
@@ -33,7 +33,7 @@ class Limit:
 
 
 def limits_of(
-    metric: str, tag: str | None, rule: MetricRule, units: Sequence[Unit], base: Run, alpha: float
+    metric: str, tag: str | None, rule: MetricRule, units: Sequence[Group], base: Run, alpha: float
 ) -> Iterator[Limit]:
     """`rule` is filled in, and `alpha` is one test's share."""
 

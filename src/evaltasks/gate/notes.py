@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from evaltasks.common.wording import count, one_line
 from evaltasks.gate.agreement import same_model
 from evaltasks.gate.errors import dataset_changed
 from evaltasks.gate.evidence import Pair
 from evaltasks.record.run import Run
-from evaltasks.wording import count, one_line
 
 
 def notes_on(run: Run, baseline: Run, pairs: list[Pair]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """When another epoch could change the verdict."""
 
+from evaltasks.common.policy import Policy
 from evaltasks.gate.result import TaskResult
-from evaltasks.policy import Policy
 from evaltasks.record.run import Run
 
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from evaltasks.policy import Tier
-from evaltasks.record.run import Origin, Run, Usage
+from evaltasks.common.policy import Tier
+from evaltasks.record.run import Origin, Run
+from evaltasks.record.usage import Usage
 
-Ruling = Literal["pass", "inconclusive", "regressed", "error"]
-MILDEST_FIRST: tuple[Ruling, ...] = ("pass", "inconclusive", "regressed", "error")
+Verdict = Literal["pass", "inconclusive", "regressed", "error"]
+MILDEST_FIRST: tuple[Verdict, ...] = ("pass", "inconclusive", "regressed", "error")
 Unit = Literal["score", "seconds", "usd"]
 
 
@@ -40,7 +41,7 @@ class MetricResult:
     high: float | None = None
     p: float | None = None
     """One-sided, before the correction."""
-    verdict: Ruling = "pass"
+    verdict: Verdict = "pass"
     reasons: list[str] = field(default_factory=list)
     unit: Unit = "score"
     rows: int = 0
@@ -75,7 +76,7 @@ class RowChange:
 @dataclass
 class TaskResult:
     task: str
-    verdict: Ruling
+    verdict: Verdict
     metrics: list[MetricResult] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -99,13 +100,13 @@ class TaskResult:
 
 @dataclass
 class GateResult:
-    verdict: Ruling
+    verdict: Verdict
     tasks: list[TaskResult]
     inconclusive_blocks: bool = False
     override: str | None = None
     """Why a regression is accepted. Nothing overrides an error."""
     notes: list[str] = field(default_factory=list)
-    way_through: str = 'evaltasks baseline --reason "..."'
+    override_advice: str = 'evaltasks baseline --reason "..."'
     """How to accept a regression from where this gate ran."""
     comparisons: list[Comparison] = field(default_factory=list, repr=False)
     """Every row, in the order of `tasks`, for a report that shows them all."""
@@ -145,5 +146,5 @@ class Acceptance:
         return 0 if self.path else 2 if self.errors or self.losses else 1
 
 
-def worst(rulings: Iterable[Ruling]) -> Ruling:
+def worst(rulings: Iterable[Verdict]) -> Verdict:
     return max(rulings, key=MILDEST_FIRST.index, default="pass")

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from evaltasks.common.wording import amount, count, some
 from evaltasks.gate.evidence import Evidence
 from evaltasks.stats.sign_flip import TIE
-from evaltasks.wording import amount, count, some
 
 HARD_LIMIT_ROWS = 3
 ANCHOR_TOLERANCES = 2

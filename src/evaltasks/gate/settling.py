@@ -8,14 +8,15 @@ import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from evaltasks.common.policy import EXPENSE_METRICS, Policy
 from evaltasks.gate.errors import WOULD_PASS
 from evaltasks.gate.evidence import leaks, rules_for, same_row, score_evidence, shared_rows
+from evaltasks.gate.limits import Group as Group
 from evaltasks.gate.limits import Limit, limits_of
-from evaltasks.gate.limits import Unit as Unit
-from evaltasks.gate.result import Ruling, worst
+from evaltasks.gate.result import Verdict, worst
 from evaltasks.gate.verdict import apply_rules
-from evaltasks.policy import EXPENSE_METRICS, Policy
-from evaltasks.record.run import LEAK_METRIC, RowRecord, Run
+from evaltasks.record.metric import LEAK_METRIC
+from evaltasks.record.run import RowRecord, Run
 from evaltasks.stats.sequential import PositiveSum
 from evaltasks.stats.sign_flip import TIE
 
@@ -27,14 +28,14 @@ LEVEL_WEIGHT, DROP_GUESS, DROP_WEIGHT = 1000, 0.08, 50
 
 @dataclass
 class _Question:
-    margin: Callable[[Unit], float]
+    margin: Callable[[Group], float]
     test: PositiveSum
     meaning: str = ""
 
 
-def unit_order(rows: Sequence[RowRecord], baseline: Run, seed: str) -> list[Unit]:
+def unit_order(rows: Sequence[RowRecord], baseline: Run, seed: str) -> list[Group]:
     """Units with a critical row first, then the others in a seeded random order."""
-    units: dict[object, Unit] = {}
+    units: dict[object, Group] = {}
     for row in sorted(rows, key=lambda row: row.id):
         units.setdefault(baseline.rows.get(row.id, row).unit, []).append(row)
     order = list(units.values())
@@ -44,10 +45,10 @@ def unit_order(rows: Sequence[RowRecord], baseline: Run, seed: str) -> list[Unit
 
 class Settling:
     def __init__(
-        self, order: list[Unit], baseline: Run, metrics: Sequence[str], policy: Policy
+        self, order: list[Group], baseline: Run, metrics: Sequence[str], policy: Policy
     ) -> None:
         """The rows of `order` get their attempts as they finish. `metrics` are those that run."""
-        self.verdict: Ruling | None = None
+        self.verdict: Verdict | None = None
         self.reason = ""
         self._order, self._baseline, self._metrics = order, baseline, metrics
         self._alpha, self._seen, self._may_stop = policy.alpha, 0, True
@@ -78,7 +79,7 @@ class Settling:
             if self._seen >= self._critical:
                 self._decide()
 
-    def _take(self, unit: Unit, on_purpose: bool) -> None:
+    def _take(self, unit: Group, on_purpose: bool) -> None:
         for question in (self._scored, *self._passes, *self._fails):
             (question.test.reveal if on_purpose else question.test.draw)(question.margin(unit))
         for row in unit:
@@ -97,7 +98,7 @@ class Settling:
         elif self._may_pass and all(one.test.shown for one in self._passes):
             self._settle("pass", WOULD_PASS)
 
-    def _settle(self, verdict: Ruling, meaning: str) -> None:
+    def _settle(self, verdict: Verdict, meaning: str) -> None:
         seen = {row.id: row for unit in self._order[: self._seen] for row in unit}
         reason = f"{len(seen):,} of {sum(map(len, self._order)):,} rows show that {meaning}"
         # The gate will see these rows alone, among which the critical ones weigh too much.
@@ -106,7 +107,7 @@ class Settling:
         else:
             self._may_stop = False
 
-    def _verdict_on(self, run: Run) -> Ruling:
+    def _verdict_on(self, run: Run) -> Verdict:
         pairs = shared_rows(run, self._baseline)
         found = (score_evidence(metric, tag, run, pairs, rule) for metric, tag, rule in self._gated)
         evidence = list(filter(None, found))
@@ -117,7 +118,7 @@ class Settling:
         """Too many failed rows would make the whole run an error."""
         largest = max(map(len, self._order))
 
-        def margin(unit: Unit) -> float:
+        def margin(unit: Group) -> float:
             return sum(allowed - self._failed(row) for row in unit) / largest
 
         return _Question(margin, PositiveSum(len(self._order), allowed - 1, RISK, 0.5, DROP_WEIGHT))
@@ -138,7 +139,7 @@ def _within(limit: Limit, units: int) -> _Question:
     """An unscored row counts against whatever is to be shown, here and in `_past`."""
     slack = limit.passes_within
 
-    def margin(unit: Unit) -> float:
+    def margin(unit: Group) -> float:
         change = limit.change(unit, if_unscored=0.0)
         return 0.0 if change is None else change + slack
 
@@ -147,7 +148,7 @@ def _within(limit: Limit, units: int) -> _Question:
 
 
 def _past(limit: Limit, units: int, risk: float) -> _Question:
-    def margin(unit: Unit) -> float:
+    def margin(unit: Group) -> float:
         change = limit.change(unit, if_unscored=1.0)
         return 0.0 if change is None else -change - limit.fails_past
 
@@ -155,5 +156,5 @@ def _past(limit: Limit, units: int, risk: float) -> _Question:
     return _Question(margin, test, limit.failure)
 
 
-def _is_critical(unit: Unit, baseline: Run) -> bool:
+def _is_critical(unit: Group, baseline: Run) -> bool:
     return any(row.critical or baseline.rows.get(row.id, row).critical for row in unit)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from evaltasks.common.policy import EXPENSE_METRICS, Policy
+from evaltasks.common.wording import amount
 from evaltasks.gate.errors import (
     incomparable,
     lost_metrics,
@@ -16,11 +18,10 @@ from evaltasks.gate.notes import notes_on
 from evaltasks.gate.result import Comparison, GateResult, TaskResult, worst
 from evaltasks.gate.rules import HARD_LIMIT_ROWS, doubts, regressions
 from evaltasks.gate.worse_rows import worse_rows
-from evaltasks.policy import EXPENSE_METRICS, Policy
-from evaltasks.record.run import Run, Usage
+from evaltasks.record.run import Run
+from evaltasks.record.usage import Usage
 from evaltasks.stats.holm import holm
 from evaltasks.stats.power import detectable_drop, rows_to_settle
-from evaltasks.wording import amount
 
 NO_BASELINE = "it has no baseline. If this run is what to hold to: evaltasks baseline"
 BEYOND_NOISE = 0.001
@@ -34,8 +35,8 @@ class _Task:
     evidence: list[Evidence] = field(default_factory=list)
 
 
-def gate(comparisons: Sequence[Comparison], policy: Policy, rules_only: bool = False) -> GateResult:
-    tasks = [_gather(comparison, policy, rules_only) for comparison in comparisons]
+def gate(comparisons: Sequence[Comparison], policy: Policy) -> GateResult:
+    tasks = [_gather(comparison, policy) for comparison in comparisons]
     apply_rules([one for task in tasks for one in task.evidence], policy.alpha)
     for task in tasks:
         if task.run and not task.result.errors:
@@ -61,7 +62,7 @@ def _conclude(task: _Task, run: Run) -> None:
         result.worse_rows = worse_rows(run, task.pairs, task.evidence)
 
 
-def _gather(comparison: Comparison, policy: Policy, rules_only: bool) -> _Task:
+def _gather(comparison: Comparison, policy: Policy) -> _Task:
     run, baseline = comparison.run, comparison.baseline
     result = TaskResult(
         comparison.task, "error", errors=[*comparison.errors], notes=[*comparison.notes]
@@ -71,9 +72,9 @@ def _gather(comparison: Comparison, policy: Policy, rules_only: bool) -> _Task:
         return _Task(result)
     _describe(result, run, [run, *filter(None, (comparison.regraded, comparison.earlier))])
     task = _Task(result, run, shared_rows(run, baseline) if baseline else [])
-    result.errors += unmeasured(run, task.pairs, policy, rules_only)
+    result.errors += unmeasured(run, task.pairs, policy)
     if comparison.regraded and not result.errors:
-        causes = unscored_rows(comparison.regraded, [], policy, rules_only)
+        causes = unscored_rows(comparison.regraded, [], policy)
         result.errors += (f"regrading the baseline's answers: {cause}" for cause in causes)
     if baseline is None:
         if not result.errors:
@@ -86,10 +87,10 @@ def _gather(comparison: Comparison, policy: Policy, rules_only: bool) -> _Task:
         return task
     result.against = baseline.origin
     if not result.errors:
-        result.errors += lost_metrics(run, baseline, rules_only)
-        result.errors += incomparable(run, baseline, task.pairs, rules_only)
+        result.errors += lost_metrics(run, baseline)
+        result.errors += incomparable(run, baseline, task.pairs)
     if not result.errors:
-        evidence = list(_evidence(task, run, policy, rules_only))
+        evidence = list(_evidence(task, run, policy))
         # A table beside an error would show gains that the missing rows may have made.
         task.evidence = [] if result.errors else evidence
         result.notes += notes_on(run, baseline, task.pairs)
@@ -104,7 +105,7 @@ def _describe(result: TaskResult, run: Run, paid_for: list[Run]) -> None:
     result.not_run = run.not_run
 
 
-def _evidence(task: _Task, run: Run, policy: Policy, rules_only: bool) -> Iterator[Evidence]:
+def _evidence(task: _Task, run: Run, policy: Policy) -> Iterator[Evidence]:
     result = task.result
     for metric, tag, rule in rules_for(run.measured, policy.entry(run.task)):
         if metric in EXPENSE_METRICS and metric not in run.metrics:
@@ -113,8 +114,7 @@ def _evidence(task: _Task, run: Run, policy: Policy, rules_only: bool) -> Iterat
                     f"the policy gates {metric}, which this run did not measure on every row. "
                     "A cost comes from the reply's `cost`, or from the model's price (`prices`)"
                 )
-        elif rules_only and run.metrics[metric].judged:
-            result.not_run.setdefault(metric, "the gate was --rules-only")
+        elif run.metrics[metric].waived:
             continue
         elif not (found := score_evidence(metric, tag, run, task.pairs, policy.filled(rule))):
             result.notes.append(f"{metric} applies to no row{f' tagged {tag}' if tag else ''}.")

@@ -2,7 +2,8 @@
 
 from evaltasks.gate.evidence import Evidence, Pair
 from evaltasks.gate.result import MILDEST_FIRST, RowChange
-from evaltasks.record.run import LEAK_METRIC, RowRecord, Run
+from evaltasks.record.metric import LEAK_METRIC
+from evaltasks.record.run import RowRecord, Run
 from evaltasks.stats.sign_flip import TIE
 
 

@@ -11,8 +11,8 @@ from inspect_ai.log import (
     read_eval_log_samples_by_id,
 )
 
-from evaltasks.errors import UserError
-from evaltasks.wording import one_line
+from evaltasks.common.errors import UserError
+from evaltasks.common.wording import one_line
 
 # Each batch reads the archive's whole index anew, so their number must not grow with the log.
 SMALLEST_BATCH, MOST_BATCHES = 250, 25

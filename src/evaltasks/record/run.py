@@ -1,43 +1,24 @@
 """One run of one task, whether it comes from a log or a baseline."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from evaltasks.hashing import digest
-from evaltasks.policy import Tier
-
-LEAK_METRIC = "pii_leak"
+from evaltasks.common.hashing import digest
+from evaltasks.common.policy import Tier
+from evaltasks.record.metric import MetricInfo
+from evaltasks.record.part import Part
+from evaltasks.record.sources import Sources
+from evaltasks.record.usage import Usage
 
 
 @dataclass(slots=True, frozen=True)
-class Verdict:
+class JudgeVerdict:
     """What a judge said, under the hash of all that could change it."""
 
     key: str
     value: str | int
     reason: str = ""
-
-
-@dataclass(slots=True)
-class Usage:
-    calls: int = 0
-    saved: int = 0
-    """Calls that a known verdict or a kept reply made needless."""
-    tokens: int = 0
-    usd: float = 0.0
-    unpriced: int = 0
-    """Calls to a model with no known price, which `usd` leaves out."""
-    seconds: float = 0.0
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            self.calls + other.calls,
-            self.saved + other.saved,
-            self.tokens + other.tokens,
-            self.usd + other.usd,
-            self.unpriced + other.unpriced,
-            self.seconds + other.seconds,
-        )
 
 
 @dataclass(slots=True)
@@ -48,7 +29,7 @@ class Attempt:
     """None on a holdout row."""
     scores: dict[str, float | None] = field(default_factory=dict)
     """None is unscored. A metric that is not applicable has no entry."""
-    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    verdicts: dict[str, JudgeVerdict] = field(default_factory=dict)
     answer_hash: str = ""
     context_hash: str = ""
     """Covers the rest of the reply: retrieved ids, context and tool calls."""
@@ -56,6 +37,15 @@ class Attempt:
     seconds: float | None = None
     usd: float | None = None
     why: dict[str, str] = field(default_factory=dict)
+    tokens: int | None = None
+    steps: int | None = None
+    """Model and tool calls."""
+    first_token: float | None = None
+    """Seconds until a stream began."""
+    parts: dict[str, dict[str, float]] = field(default_factory=dict)
+    """For a metric that is a share of named parts, such as fields: each part's score."""
+    classes: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """For a classifier's metric: the expected class, and the one given."""
 
     @property
     def reply_hash(self) -> str:
@@ -75,6 +65,12 @@ class RowRecord:
     critical: bool = False
     anchor: dict[str, float] = field(default_factory=dict)
     """In a baseline: the anchor's scores, where they differ from the row's own."""
+    vars: dict[str, Any] = field(default_factory=dict)
+    """What the system saw besides the input. Like `columns`, it is not kept in a baseline."""
+    columns: dict[str, str] = field(default_factory=dict)
+    """The row's short metadata and variables, by which a policy may slice it."""
+    tries: list[Attempt] = field(default_factory=list)
+    """Extra tries of a row that flipped or failed. They never enter a mean."""
 
     @property
     def unit(self) -> tuple[bool, str]:
@@ -102,16 +98,6 @@ class RowRecord:
 
 
 @dataclass(slots=True, frozen=True)
-class Sources:
-    """Files, named from the project root, and the hash that they had."""
-
-    hash: str
-    globs: tuple[str, ...] = ()
-    modules: tuple[str, ...] = ()
-    """Python files, each standing for the project's files that it imports too."""
-
-
-@dataclass(slots=True, frozen=True)
 class DatasetInfo:
     hash: str = ""
     path: str | None = None
@@ -129,30 +115,6 @@ class SystemInfo:
     model_digest: str | None = None
     prompt_hash: str | None = None
     sources: Sources | None = None
-
-
-@dataclass(slots=True, frozen=True)
-class MetricInfo:
-    definition: str = ""
-    """Hashes the scorer's settings; for a judge, its rubric and model."""
-    judged: bool = False
-    judge: str | None = None
-    scale: tuple[int, int] | None = None
-    threshold: float | None = None
-    not_run: str | None = None
-    """Why not, and how to turn it on."""
-    sources: Sources | None = None
-    """A project's rubric file."""
-
-
-@dataclass(slots=True, frozen=True)
-class Part:
-    """A log's place in an `evaltasks run` that wrote several."""
-
-    batch: str
-    round: int = 1
-    shard: int = 1
-    shards: int = 1
 
 
 @dataclass(slots=True, frozen=True)
@@ -208,6 +170,14 @@ class Run:
     @property
     def usage(self) -> Usage:
         return sum(self.judge_usage.values(), self.system_usage)
+
+    def waiving(self, reasons: Mapping[str, str]) -> "Run":
+        """A copy in which these judged metrics count as not run, and are not missed."""
+        waived = {
+            name: MetricInfo(judged=True, not_run=self.not_run.get(name, why), waived=True)
+            for name, why in reasons.items()
+        }
+        return replace(self, metrics=self.metrics | waived)
 
     def hash_rows(self) -> None:
         """Rows that did not come from `golden` are all that identifies their dataset."""

@@ -7,24 +7,25 @@ because Inspect reads scores far faster than it reads samples.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 from uuid import uuid4
 
-from pydantic import TypeAdapter
 from pydantic_core import from_json
 
-from evaltasks.files.versions import check_format
-from evaltasks.hashing import digest
-from evaltasks.record.run import DatasetInfo, MetricInfo, SystemInfo, Usage, Verdict
+from evaltasks.common.files.versions import check_format
+from evaltasks.common.hashing import digest
+from evaltasks.record.metric import MetricInfo
+from evaltasks.record.packing import unseal
+from evaltasks.record.run import DatasetInfo, JudgeVerdict, RowRecord, SystemInfo
+from evaltasks.record.usage import Usage
 
 KEY = "evaltasks"
 FORMAT = 1
+NO_COLUMNS = (KEY, "critical", "split")
+LONGEST_COLUMN = 80
 NOT_APPLICABLE = "not_applicable"
 SCORING_PASS = uuid4().hex[:8]
 """Tells two scorers of one task from a scorer and its regrade by a later `inspect score`."""
-
-T = TypeVar("T")
 
 
 @dataclass(slots=True)
@@ -42,6 +43,9 @@ class ReplyFacts:
     usage: Usage | None = None
     failure: str | None = None
     fault: str | None = None
+    tokens: int | None = None
+    steps: int | None = None
+    first_token: float | None = None
 
 
 @dataclass(slots=True)
@@ -52,6 +56,21 @@ class Stamp:
     tags: list[str] = field(default_factory=list)
     group: str | None = None
     critical: bool = False
+    vars: dict[str, Any] = field(default_factory=dict)
+    columns: dict[str, str] = field(default_factory=dict)
+
+    def row_record(self, row_id: str) -> RowRecord:
+        """The row, with no attempts yet."""
+        return RowRecord(
+            row_id,
+            self.row.hash,
+            question=self.question,
+            tags=self.tags,
+            group=self.group,
+            critical=self.critical,
+            vars=self.vars,
+            columns=self.columns,
+        )
 
 
 @dataclass(slots=True)
@@ -59,10 +78,12 @@ class ScoreFacts:
     metric: str
     info: MetricInfo
     scoring_pass: str
-    verdict: Verdict | None = None
+    verdict: JudgeVerdict | None = None
     usage: Usage | None = None
     fault: str | None = None
     stamp: Stamp | None = None
+    parts: dict[str, float] = field(default_factory=dict)
+    classes: tuple[str, str] | None = None
     format: int = 1
     """Format 1 is not written out, so that it costs a row nothing."""
 
@@ -73,6 +94,7 @@ def stamp_of(
     """Works on any Inspect sample, with or without our dataset and solver."""
     row = metadata.get(KEY)
     tags, group = metadata.get("tags"), metadata.get("group")
+    variables = given if isinstance(given := metadata.get("vars"), dict) else {}
     return Stamp(
         unseal(RowFacts, row) if row else RowFacts(digest([question, target])),
         reply,
@@ -80,32 +102,15 @@ def stamp_of(
         tags=[str(tag) for tag in tags] if isinstance(tags, list) else [],
         group=None if group in (None, "") else str(group),
         critical=metadata.get("critical") is True,
+        vars=variables,
+        columns={
+            str(name): str(value)
+            for name, value in {**metadata, **variables}.items()
+            if name not in NO_COLUMNS
+            and isinstance(value, str | int | float)
+            and len(str(value)) <= LONGEST_COLUMN
+        },
     )
-
-
-def pack(value: object) -> dict[str, Any]:
-    """A record's dataclass as JSON values, without its defaults."""
-    kind: type = type(value)
-    packed: dict[str, Any] = _adapter(kind).dump_python(value, mode="json", exclude_defaults=True)
-    return packed
-
-
-def unpack(kind: type[T], packed: object) -> T:
-    key: type = kind
-    value: T = _adapter(key).validate_python(packed)
-    return value
-
-
-def seal(value: object) -> str:
-    """For a log. Inspect copies and walks a sample many times over, and a string is one step."""
-    kind: type = type(value)
-    return _adapter(kind).dump_json(value, exclude_defaults=True).decode()
-
-
-def unseal(kind: type[T], sealed: str) -> T:
-    key: type = kind
-    value: T = _adapter(key).validate_json(sealed)
-    return value
 
 
 def reply_facts(store: Any) -> ReplyFacts:
@@ -120,8 +125,3 @@ def score_facts(metadata: Mapping[str, Any] | None) -> ScoreFacts | None:
     if '"format":' in sealed:
         check_format(from_json(sealed).get("format", 1), FORMAT, "log", "")
     return unseal(ScoreFacts, sealed)
-
-
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)

@@ -2,11 +2,11 @@
 
 from dataclasses import asdict
 
-from evaltasks.errors import short_path
+from evaltasks.common.errors import short_path
+from evaltasks.common.wording import amount, count, one_line
 from evaltasks.gate.result import Acceptance
 from evaltasks.report import markdown_text
 from evaltasks.report.phrases import not_run, sentence
-from evaltasks.wording import amount, count, one_line
 
 
 def render(results: list[Acceptance], pushed: bool = False) -> str:

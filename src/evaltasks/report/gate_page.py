@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from evaltasks.common.wording import count
 from evaltasks.gate.result import Comparison, GateResult, MetricResult, TaskResult
 from evaltasks.record.run import Run
 from evaltasks.report import phrases
@@ -9,7 +10,6 @@ from evaltasks.report.html.charts import interval_bar
 from evaltasks.report.html.markup import Content, Html, badge, paragraphs, table, tag
 from evaltasks.report.html.page import page
 from evaltasks.report.html.rows import rows_script, side_by_side
-from evaltasks.wording import count
 
 TONES = {"pass": "good", "inconclusive": "doubt", "regressed": "bad", "error": "bad"}
 

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, replace
 
-from evaltasks.files.jsonl import json_text
+from evaltasks.common.files.jsonl import json_text
 from evaltasks.gate.result import GateResult
 
 

@@ -6,9 +6,9 @@ It holds a failure or an error exactly when the gate blocks.
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from evaltasks.common.wording import one_line
 from evaltasks.gate.result import GateResult, MetricResult, TaskResult
 from evaltasks.report import phrases
-from evaltasks.wording import one_line
 
 ROWS_SHOWN = 20
 COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+from evaltasks.common.wording import count, one_line
 from evaltasks.gate.result import MILDEST_FIRST, GateResult, RowChange, TaskResult
 from evaltasks.report import phrases
 from evaltasks.report.markdown_text import bullets, table, text
-from evaltasks.wording import count, one_line
 
 # A comment holds 65,536 characters. Bytes are never fewer, however those are counted.
 MOST_BYTES = 60_000

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from evaltasks.wording import one_line
+from evaltasks.common.wording import one_line
 
 # GitHub finds mentions, references, addresses and emoji after it has removed the backslashes, so
 # only a code span keeps such a word as it is.

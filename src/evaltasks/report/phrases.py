@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from evaltasks.errors import short_path
+from evaltasks.common.errors import short_path
+from evaltasks.common.wording import amount, count, one_line, with_interval
 from evaltasks.gate.result import GateResult, MetricResult, TaskResult
-from evaltasks.record.run import Origin, Usage
-from evaltasks.wording import amount, count, one_line, with_interval
+from evaltasks.record.run import Origin
+from evaltasks.record.usage import Usage
 
 METRIC_HEADINGS = ("metric", "baseline", "now", "change (95% interval)", "worse", "better", "")
 METRIC_ALIGNMENT = "<>><>><"
@@ -97,7 +98,7 @@ def next_step(result: GateResult) -> str | None:
     if result.failed and result.override:
         return f"Overridden, so it does not block: {one_line(result.override, 300)}"
     if result.failed:
-        return f"If this is intended: {result.way_through}"
+        return f"If this is intended: {result.override_advice}"
     if result.verdict == "inconclusive":
         repeated = any(task.epochs > 1 for task in result.tasks)
         how = "More rows" if repeated else "More rows, or repeats with `evaltasks run`,"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from click import style
 
-from evaltasks.wording import one_line
+from evaltasks.common.wording import one_line
 
 
 def screen(blocks: Iterable[Sequence[str]]) -> str:

@@ -1,10 +1,10 @@
 """The gate's verdict for a terminal: the verdict first, the next step last."""
 
+from evaltasks.common.wording import count, one_line
 from evaltasks.gate.result import GateResult, RowChange, TaskResult
 from evaltasks.report import phrases
 from evaltasks.report.screen import headline, safe_lines, screen
 from evaltasks.report.table import columns
-from evaltasks.wording import count, one_line
 
 COLOURS = {"pass": "green", "inconclusive": "yellow", "regressed": "red", "error": "red"}
 ROWS_SHOWN = 3

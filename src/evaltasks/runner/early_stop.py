@@ -8,16 +8,15 @@ from inspect_ai.log import EvalSpec
 from inspect_ai.scorer import SampleScore
 from inspect_ai.util import EarlyStop
 
-from evaltasks.calls.session import Session
-from evaltasks.gate.settling import Settling, Unit, unit_order
-from evaltasks.record.log import question_of, targets_of
+from evaltasks.common.policy import Policy
+from evaltasks.gate.settling import Group, Settling, unit_order
+from evaltasks.record.builder import RunBuilder, scored_from
+from evaltasks.record.log_metrics import LogMetrics
 from evaltasks.record.run import Attempt, RowRecord, Run
+from evaltasks.record.samples import question_of, targets_of
 from evaltasks.record.stamp import (
     KEY,
-    NOT_APPLICABLE,
     ReplyFacts,
-    ScoreFacts,
-    score_facts,
     stamp_of,
 )
 from evaltasks.runner.evaluate import number_rows
@@ -25,14 +24,18 @@ from evaltasks.scorers.wrapper import measure_of
 
 
 class EarlyStopper:
-    def __init__(self, session: Session, baseline: Run, seed: str) -> None:
+    def __init__(self, policy: Policy, baseline: Run, seed: str) -> None:
         self.not_possible: str | None = None
-        self._session, self._baseline, self._seed = session, baseline, seed
+        self._policy, self._baseline, self._seed = policy, baseline, seed
         self._rows: dict[str, RowRecord] = {}
-        self._order: list[Unit] = []
+        self._order: list[Group] = []
         self._settling: Settling | None = None
+        self._builder = RunBuilder(Run(baseline.task), LogMetrics())
         self._unscheduled = 0
         self._stopped = False
+
+    def stopped(self) -> bool:
+        return self._stopped
 
     def adapt(self, loaded: Task) -> Task:
         if not all(map(measure_of, loaded.scorer or ())):
@@ -74,45 +77,33 @@ class EarlyStopper:
         # Once every row is under way there is little to save, and a whole run can be a baseline.
         if self._stopped or self.not_possible or not self._unscheduled:
             return
-        scored = [
-            (one.score, facts)
-            for one in scores.values()
-            if (facts := score_facts(one.score.metadata))
-        ]
-        self._settling = self._settling or self._begin([facts for _, facts in scored])
+        sample = scored_from(str(id), ((name, one.score) for name, one in scores.items()))
+        attempt = self._builder.add(sample) if sample else Attempt(failure="it was not scored")
+        self._settling = self._settling or self._begin(self._builder.run)
         if not self._settling:
             return
-        attempt = Attempt()
-        for score, facts in scored:
-            attempt.failure = facts.stamp.reply.failure if facts.stamp else attempt.failure
-            if score.reason != NOT_APPLICABLE:
-                value: Any = (
-                    score.value[facts.metric] if isinstance(score.value, dict) else score.value
-                )
-                attempt.scores[facts.metric] = value if 0 <= value <= 1 else None
         self._rows[str(id)].attempts.append(attempt)
         self._settling.advance()
-        self._stopped = self._session.skip_judges = self._settling.verdict is not None
+        self._stopped = self._settling.verdict is not None
 
     async def complete_task(self) -> dict[str, Any]:
-        self._session.skip_judges = False
         return {"reason": self._settling.reason} if self._stopped and self._settling else {}
 
-    def _begin(self, facts: list[ScoreFacts]) -> Settling | None:
+    def _begin(self, so_far: Run) -> Settling | None:
         """The first row tells which metrics run, and under which judges."""
-        running = {one.metric: one.info for one in facts if not one.info.not_run}
+        running = {name: so_far.metrics[name] for name in so_far.measured}
+        if not running:
+            return None
         known = self._baseline.metrics
         if any(
             known.get(name, info).definition != info.definition for name, info in running.items()
         ):
             self.not_possible = "a judge or metric changed since the baseline"
             return None
-        return Settling(self._order, self._baseline, list(running), self._session.policy)
+        return Settling(self._order, self._baseline, list(running), self._policy)
 
 
 def _row(row_id: str, sample: Sample) -> RowRecord:
     target = targets_of(sample)
     stamp = stamp_of(question_of(sample.input), target, sample.metadata or {}, ReplyFacts())
-    return RowRecord(
-        row_id, stamp.row.hash, tags=stamp.tags, group=stamp.group, critical=stamp.critical
-    )
+    return stamp.row_record(row_id)

@@ -1,17 +1,16 @@
 """What one epoch will cost, worked out without calling anything."""
 
-from dataclasses import replace
-
 from inspect_ai import Task
 
 from evaltasks.calls.generate import usage_of
 from evaltasks.calls.session import Session, using
-from evaltasks.judge.measure import RubricCheck
-from evaltasks.record.estimate import Estimate, Item
-from evaltasks.record.log import question_of
-from evaltasks.record.run import Run, Usage
+from evaltasks.record.run import Run
+from evaltasks.record.samples import question_of
+from evaltasks.record.usage import Usage
+from evaltasks.runner.estimate_result import Estimate, Item
 from evaltasks.runner.evaluate import rubric_checks
 from evaltasks.runner.jobs import Job
+from evaltasks.scorers.judges.measure import RubricCheck
 
 BYTES_PER_TOKEN = 4
 # For what no baseline holds.
@@ -19,7 +18,7 @@ CONTEXT_TOKENS, ANSWER_TOKENS, VERDICT_TOKENS = 1000, 200, 100
 
 
 def estimate(job: Job, baseline: Run | None, session: Session) -> Estimate:
-    with using(replace(session, grader=job.roles.get("grader"))) as own:
+    with using(session.with_judging(grader=job.roles.get("grader"))) as own:
         loaded = job.create_outside_an_eval()
         rows = len(loaded.dataset) * (loaded.epochs or 1)
         found = Estimate(job.name, rows, [_system(job, loaded, baseline, own)])

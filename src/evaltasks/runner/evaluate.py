@@ -3,22 +3,23 @@
 import functools
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import inspect_ai
 from inspect_ai import Task, task, task_with
-from inspect_ai.util import registry_info
 
-from evaltasks.calls.session import Session
-from evaltasks.errors import UserError
-from evaltasks.judge.measure import RubricCheck
+from evaltasks.calls.session import Session, using
+from evaltasks.common.errors import UserError
+from evaltasks.common.inspect_quirks import registered_as
 from evaltasks.record.log import run_of
-from evaltasks.record.run import Part, Run
-from evaltasks.record.stamp import KEY, pack
+from evaltasks.record.packing import pack
+from evaltasks.record.part import Part
+from evaltasks.record.run import Run
+from evaltasks.record.stamp import KEY
 from evaltasks.runner.jobs import NO_MODEL, Job
 from evaltasks.runner.progress import with_progress
 from evaltasks.runner.task_file import cause_of
+from evaltasks.scorers.judges.measure import RubricCheck
 from evaltasks.scorers.wrapper import measure_of
 
 DEFAULT_CONCURRENCY = 16
@@ -30,7 +31,7 @@ Adapt = Callable[[Task], Task]
 def evaluate(
     job: Job, session: Session, log_dir: str, adapt: Adapt | None = None, part: Part | None = None
 ) -> Run:
-    """Call this inside `using(session)`. `adapt` changes the task once it has loaded."""
+    """`adapt` changes the task once it has loaded."""
     concurrency = session.policy.concurrency or DEFAULT_CONCURRENCY
 
     # Inspect calls this once the model and its roles are set, which a task may ask for.
@@ -43,23 +44,24 @@ def evaluate(
         label += ", regrading the baseline" * (log_dir.endswith(f"/{REGRADED_FOLDER}"))
         return with_progress(adapt(loaded) if adapt else loaded, label)
 
-    roles = {k: v for k, v in job.roles.items() if not (session.rules_only and k == "grader")}
+    roles = {k: v for k, v in job.roles.items() if not (session.judging.off and k == "grader")}
     try:
-        logs = inspect_ai.eval(
-            prepared,
-            task_args=dict(job.args),
-            model=job.model or os.environ.get("INSPECT_EVAL_MODEL") or NO_MODEL,
-            model_roles=dict(roles) or None,
-            metadata={KEY: pack(part)} if part else None,
-            log_dir=log_dir,
-            max_connections=concurrency,
-            fail_on_error=False,  # the gate counts failed rows; one must not end the run
-            display="none",
-            score_display=False,
-            log_realtime=False,
-            log_header_only=True,
-            ctl_server=False,
-        )
+        with using(session):
+            logs = inspect_ai.eval(
+                prepared,
+                task_args=dict(job.args),
+                model=job.model or os.environ.get("INSPECT_EVAL_MODEL") or NO_MODEL,
+                model_roles=dict(roles) or None,
+                metadata={KEY: pack(part)} if part else None,
+                log_dir=log_dir,
+                max_connections=concurrency,
+                fail_on_error=False,  # the gate counts failed rows; one must not end the run
+                display="none",
+                score_display=False,
+                log_realtime=False,
+                log_header_only=True,
+                ctl_server=False,
+            )
     except UserError:
         raise
     except Exception as error:  # such as a provider's missing key, in an exception that is private
@@ -74,10 +76,8 @@ def _rows_a_call(loaded: Task) -> int:
     if rubric_checks(loaded):
         return 3
     # Our systems limit their own calls. For any other solver, the rows in flight are the limit.
-    with suppress(ValueError):
-        if registry_info(loaded.solver).name.startswith("evaltasks/"):
-            return 2
-    return 1
+    info = registered_as(loaded.solver)
+    return 2 if info and info.name.startswith("evaltasks/") else 1
 
 
 def rubric_checks(loaded: Task) -> list[RubricCheck]:

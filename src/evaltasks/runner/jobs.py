@@ -9,12 +9,12 @@ from typing import Any
 
 from inspect_ai import Task
 
-from evaltasks.errors import UserError
-from evaltasks.policy import TaskEntry
-from evaltasks.project import POLICY_FILE
+from evaltasks.baselines.project import Project
+from evaltasks.common.errors import UserError
+from evaltasks.common.policy import TaskEntry
+from evaltasks.common.wording import did_you_mean, some
+from evaltasks.project.root import POLICY_FILE
 from evaltasks.runner.task_file import loading, task_function, tasks_in
-from evaltasks.wording import did_you_mean, some
-from evaltasks.workspace.workspace import Workspace
 
 NO_MODEL = "none/none"
 
@@ -72,30 +72,30 @@ class Job:
                 os.environ["INSPECT_EVAL_MODEL"] = before
 
 
-def find_jobs(workspace: Workspace, names: Sequence[str]) -> list[Job]:
+def find_jobs(project: Project, names: Sequence[str]) -> list[Job]:
     """The tasks or task files named; else those that the gate requires; else all in `tasks/`."""
-    entries = workspace.policy.tasks
-    names = names or workspace.required_tasks() or _unlisted(workspace)
+    entries = project.policy.tasks
+    names = names or project.required_tasks() or _unlisted(project)
     if not names:
         raise UserError(f"there is no task in {POLICY_FILE} or tasks/. To start: evaltasks init")
     jobs = []
     for name in dict.fromkeys(names):
         if name.partition("@")[0].endswith(".py"):
-            jobs += _in_file(workspace, name)
+            jobs += _in_file(project, name)
         else:
-            jobs.append(_job(workspace, name, entries.get(name) or TaskEntry()))
+            jobs.append(_job(project, name, entries.get(name) or TaskEntry()))
     return jobs
 
 
-def _job(workspace: Workspace, name: str, entry: TaskEntry) -> Job:
+def _job(project: Project, name: str, entry: TaskEntry) -> Job:
     file, _, function = (entry.file or "tasks").partition("@")
-    if entry.file and not (workspace.root / file).is_file():
+    if entry.file and not (project.root / file).is_file():
         raise UserError(f"tasks.{name}.file: there is no {file}", POLICY_FILE)
-    found = tasks_in(workspace.root / file)
+    found = tasks_in(project.root / file)
     only_one = entry.file and len(found) == 1 and not function
     function = function or (next(iter(found)) if only_one else name)
     if function not in found:
-        hint = did_you_mean(function, [*found, *workspace.policy.tasks])
+        hint = did_you_mean(function, [*found, *project.policy.tasks])
         hint = hint or (
             f" (it has {some(found)}; write {file}@NAME)" if entry.file and found else ""
         )
@@ -104,17 +104,17 @@ def _job(workspace: Workspace, name: str, entry: TaskEntry) -> Job:
     return Job(name, found[function], function, entry.args, entry.model, roles)
 
 
-def _in_file(workspace: Workspace, spec: str) -> list[Job]:
+def _in_file(project: Project, spec: str) -> list[Job]:
     file, _, function = spec.partition("@")
     path = Path(file).resolve()
     if not (found := [function] if function else list(tasks_in(path))):
         raise UserError("there is no @task in it" if path.exists() else "no such file", path)
-    entries = [(name, workspace.policy.entry(name)) for name in found]
+    entries = [(name, project.policy.entry(name)) for name in found]
     return [
-        _job(workspace, name, entry.model_copy(update={"file": f"{path}@{name}"}))
+        _job(project, name, entry.model_copy(update={"file": f"{path}@{name}"}))
         for name, entry in entries
     ]
 
 
-def _unlisted(workspace: Workspace) -> list[str]:
-    return [] if workspace.policy.tasks else list(tasks_in(workspace.root / "tasks"))
+def _unlisted(project: Project) -> list[str]:
+    return [] if project.policy.tasks else list(tasks_in(project.root / "tasks"))

@@ -8,20 +8,20 @@ from inspect_ai import Task, task_with
 from inspect_ai.solver import Solver, solver
 
 from evaltasks.calls.session import Session
+from evaltasks.common.hashing import digest
+from evaltasks.common.wording import count, some
 from evaltasks.gate.errors import redefined
 from evaltasks.gate.evidence import shared_rows
 from evaltasks.gate.result import Comparison
-from evaltasks.hashing import digest
-from evaltasks.judge.measure import RubricCheck
-from evaltasks.record.log import question_of
-from evaltasks.record.privacy import is_masked
 from evaltasks.record.run import Attempt, RowRecord, Run, SystemInfo
+from evaltasks.record.samples import question_of
+from evaltasks.record.withhold import is_masked
 from evaltasks.runner.evaluate import REGRADED_FOLDER, Adapt, evaluate
 from evaltasks.runner.jobs import Job
+from evaltasks.scorers.judges.measure import RubricCheck
 from evaltasks.scorers.wrapper import Measure, measure_of
 from evaltasks.systems.recorded import Replies, replay, replies_in_log
 from evaltasks.systems.reply import Reply
-from evaltasks.wording import count, some
 
 
 def replaying(run: Run) -> Adapt:

@@ -1,33 +1,34 @@
 """A whole `evaltasks run`: the first pass, then repeats and escalation while they could matter."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import uuid4
 
-from evaltasks.calls.session import Session, using
-from evaltasks.errors import UserError
+from evaltasks.baselines.comparisons import comparison_of
+from evaltasks.baselines.logs import newest_parts
+from evaltasks.baselines.project import Project
+from evaltasks.calls.session import Judging, Session, new_session
+from evaltasks.common.errors import UserError
+from evaltasks.common.hashing import digest
+from evaltasks.common.wording import count
 from evaltasks.gate.repeats import worth_repeating
 from evaltasks.gate.result import Comparison, TaskResult
 from evaltasks.gate.verdict import gate
-from evaltasks.git import git_or_none
-from evaltasks.hashing import digest
-from evaltasks.project import HOLDOUT_USES_FILE
-from evaltasks.record.estimate import Estimate
-from evaltasks.record.parts import join
-from evaltasks.record.run import Part, Run, baseline_name
-from evaltasks.record.sources import has_changed
+from evaltasks.project.git import git_or_none
+from evaltasks.project.root import HOLDOUT_USES_FILE
+from evaltasks.project.sources import has_changed
+from evaltasks.record.join import join
+from evaltasks.record.part import Part
+from evaltasks.record.run import Run, baseline_name
 from evaltasks.runner.early_stop import EarlyStopper
 from evaltasks.runner.estimate import estimate
+from evaltasks.runner.estimate_result import Estimate
 from evaltasks.runner.evaluate import DEFAULT_CONCURRENCY, Adapt, evaluate
 from evaltasks.runner.jobs import Job, find_jobs
 from evaltasks.runner.progress import clear_progress
 from evaltasks.runner.regrade import like_with_like, replaying
 from evaltasks.runner.shards import Shard, ci_run
-from evaltasks.wording import count
-from evaltasks.workspace.comparisons import comparison_of
-from evaltasks.workspace.logs import newest_parts
-from evaltasks.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,6 @@ class RunOptions:
     model: str | None = None
     roles: Mapping[str, str] = field(default_factory=dict)
     concurrency: int | None = None
-    rules_only: bool = False
     escalate: bool = False
     early_stop: bool = False
     for_baseline: bool = False
@@ -55,46 +55,39 @@ class _Progress:
     comparison: Comparison
 
 
-def jobs_of(workspace: Workspace, options: RunOptions) -> list[Job]:
-    jobs = find_jobs(workspace, options.tasks)
+def jobs_of(project: Project, options: RunOptions) -> list[Job]:
+    jobs = find_jobs(project, options.tasks)
     return [
         job.overridden(options.args, options.model, options.roles).at_tier(options.tier)
         for job in jobs
     ]
 
 
-def session_of(workspace: Workspace, options: RunOptions) -> Session:
-    policy = workspace.policy
+def session_of(project: Project, options: RunOptions) -> Session:
+    policy = project.policy
     budget = options.shard.share_of(policy.budget) if options.shard else policy.budget
     concurrency = options.concurrency or policy.concurrency or DEFAULT_CONCURRENCY
     policy = policy.model_copy(update={"budget": budget, "concurrency": concurrency})
-    return Session(
-        workspace.root,
-        policy,
-        workspace.baselines,
-        rules_only=options.rules_only,
-        resume=not options.fresh,
-        reported=True,
-    )
+    judging = Judging(off=project.rules_only, reported=True)
+    return new_session(project.root, policy, judging, project.baselines, resume=not options.fresh)
 
 
 class Runner:
-    def __init__(self, workspace: Workspace, options: RunOptions) -> None:
-        self.workspace, self.options = workspace, options
-        self.jobs = jobs_of(workspace, options)
-        self.session = session_of(workspace, options)
-        self.head = git_or_none(workspace.root, "rev-parse", "HEAD")
-        edits = git_or_none(workspace.root, "diff", "HEAD", "--", ":/", f":!*{HOLDOUT_USES_FILE}")
+    def __init__(self, project: Project, options: RunOptions) -> None:
+        self.project, self.options = project, options
+        self.jobs = jobs_of(project, options)
+        self.session = session_of(project, options)
+        self.head = git_or_none(project.root, "rev-parse", "HEAD")
+        edits = git_or_none(project.root, "diff", "HEAD", "--", ":/", f":!*{HOLDOUT_USES_FILE}")
         self.checkout = digest([self.head, edits])
 
     def compare(self) -> list[Comparison]:
-        with using(self.session):
-            self.session.journal.start_writing()
-            tasks = [self._start(job) for job in self.jobs]
-            if not self.options.regrade:
-                self._repeat(tasks)
-            if self.options.escalate:
-                self._escalate(tasks)
+        self.session.journal.start_writing()
+        tasks = [self._start(job) for job in self.jobs]
+        if not self.options.regrade:
+            self._repeat(tasks)
+        if self.options.escalate:
+            self._escalate(tasks)
         self._finish([part for task in tasks for part in task.parts])
         return [task.comparison for task in tasks]
 
@@ -104,9 +97,8 @@ class Runner:
     def run_shard(self, shard: Shard) -> list[Run]:
         """A shard sees too little for a verdict, so it neither gates nor repeats."""
         part = Part(digest([self.head, ci_run()]), 1, shard.number, shard.of)
-        with using(self.session):
-            self.session.journal.start_writing()
-            runs = [self._evaluate(job, part, shard.narrow) for job in self.jobs]
+        self.session.journal.start_writing()
+        runs = [self._evaluate(job, part, shard.narrow) for job in self.jobs]
         self._finish(runs)
         return runs
 
@@ -117,12 +109,14 @@ class Runner:
         elif self.options.regrade:
             earlier = self._answered(job)
             parts = [self._evaluate(job.at_tier(earlier.dataset.tier), part, replaying(earlier))]
+        elif stopper:
+            parts = [self._evaluate(job, part, stopper.adapt, stopper.stopped)]
         else:
-            parts = [self._evaluate(job, part, stopper.adapt if stopper else None)]
-        comparison = comparison_of(self.workspace, join(parts), self.options.rules_only)
+            parts = [self._evaluate(job, part)]
+        comparison = comparison_of(self.project, join(parts))
         if stopper and stopper.not_possible:
             comparison.notes.append(f"It could not stop early: {stopper.not_possible}.")
-        like_with_like(comparison, job, self.session, self.workspace.log_dir)
+        like_with_like(comparison, job, self.session, self.project.log_dir)
         if resumed := sum(run.system_usage.saved for run in parts):
             comparison.notes.append(
                 f"{count(resumed, 'answer')} came from a run that did not finish. "
@@ -131,15 +125,15 @@ class Runner:
         return _Progress(job, parts, comparison)
 
     def _baseline(self, job: Job) -> Run | None:
-        return self.workspace.baseline(baseline_name(job.name, job.args.get("tier", "full")))
+        return self.project.baseline(baseline_name(job.name, job.args.get("tier", "full")))
 
     def _stopper(self, job: Job) -> EarlyStopper | None:
         baseline = self._baseline(job) if self.options.early_stop else None
         # A seed of its own for each change, so that no row is always the last in line.
-        return EarlyStopper(self.session, baseline, seed=self.checkout) if baseline else None
+        return EarlyStopper(self.session.policy, baseline, seed=self.checkout) if baseline else None
 
     def _repeat(self, tasks: list[_Progress]) -> None:
-        policy = self.workspace.policy
+        policy = self.project.policy
         while doubtful := [
             (task, max(places, key=lambda part: part.round))
             for task, run, result in self._gated(tasks)
@@ -148,7 +142,7 @@ class Runner:
         ]:
             for task, last in doubtful:
                 task.parts.append(self._evaluate(task.job, Part(last.batch, last.round + 1)))
-                task.comparison.run = join(task.parts)
+                task.comparison.run = self.project.as_gated(join(task.parts))
 
     def _escalate(self, tasks: list[_Progress]) -> None:
         for task, run, result in self._gated(tasks):
@@ -163,25 +157,28 @@ class Runner:
 
     def _gated(self, tasks: list[_Progress]) -> list[tuple[_Progress, Run, TaskResult]]:
         comparisons = [task.comparison for task in tasks]
-        results = gate(comparisons, self.workspace.policy, self.options.rules_only).tasks
+        results = gate(comparisons, self.project.policy).tasks
         both = zip(tasks, results, strict=True)
         return [(task, task.comparison.run, result) for task, result in both if task.comparison.run]
 
-    def _evaluate(self, job: Job, part: Part, adapt: Adapt | None = None) -> Run:
-        self.session.scope = digest([self.checkout, job.name, job.args, part.round])
-        return evaluate(job, self.session, self.workspace.log_dir, adapt, part)
+    def _evaluate(
+        self, job: Job, part: Part, adapt: Adapt | None = None, settled: Callable[[], bool] = bool
+    ) -> Run:
+        scope = digest([self.checkout, job.name, job.args, part.round])
+        session = replace(self.session, scope=scope).with_judging(settled=settled)
+        return evaluate(job, session, self.project.log_dir, adapt, part)
 
     def _newest(self, job: Job) -> list[Run]:
-        for parts in newest_parts(self.workspace):
+        for parts in newest_parts(self.project):
             if parts[0].task == job.name:
                 return parts
-        raise UserError(f"there is no log of {job.name} in {self.workspace.log_dir}")
+        raise UserError(f"there is no log of {job.name} in {self.project.log_dir}")
 
     def _answered(self, job: Job) -> Run:
         run = join(self._newest(job))
         if not run.rows:
             raise UserError(f"the newest log of {job.name} has no answers to regrade")
-        if run.system.sources and has_changed(run.system.sources, self.workspace.root):
+        if run.system.sources and has_changed(run.system.sources, self.project.root):
             raise UserError(f"the system changed after the newest log of {job.name}; run it anew")
         return run
 

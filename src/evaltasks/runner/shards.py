@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from inspect_ai import Task, task_with
 
-from evaltasks.errors import UserError
-from evaltasks.policy import BudgetCaps
+from evaltasks.common.errors import UserError
+from evaltasks.common.policy import BudgetCaps
 from evaltasks.runner.evaluate import number_rows
 
 CI_RUN_IDS = ("GITHUB_RUN_ID", "CI_PIPELINE_ID")

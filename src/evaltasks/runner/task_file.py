@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from inspect_ai import Task, list_tasks
-from inspect_ai.util import registry_info
 
-from evaltasks.errors import UserError
-from evaltasks.hashing import digest
-from evaltasks.heap import freeze_libraries
-from evaltasks.redaction import Redactor
-from evaltasks.wording import one_line
+from evaltasks.common.errors import UserError
+from evaltasks.common.hashing import digest
+from evaltasks.common.heap import freeze_libraries
+from evaltasks.common.inspect_quirks import outside_any_package, registered_as
+from evaltasks.common.wording import one_line
+from evaltasks.privacy.secrets import Redactor
 
 INSPECT_MARKUP = re.compile(r"\[/?(bold|blue|red|green|italic)\]|ERROR: ")
 
@@ -39,11 +39,8 @@ def tasks_in(path: Path) -> dict[str, Path]:
 
 
 def _task_name(value: object) -> str | None:
-    try:
-        info = registry_info(value)
-    except (ValueError, AttributeError):
-        return None
-    return info.name if info.type == "task" else None
+    info = registered_as(value)
+    return info.name if info and info.type == "task" else None
 
 
 @cache
@@ -54,7 +51,7 @@ def _module(file: Path) -> Any:
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     with loading(file):
         spec.loader.exec_module(module)
-    module.__spec__ = None  # or Inspect reads every installed package, to find the one with it
+    outside_any_package(module)
     return module
 
 

@@ -9,21 +9,18 @@ import functools
 from typing import Any
 
 from inspect_ai.scorer import scorer
-from inspect_ai.util import registry_info
+
+from evaltasks.common.inspect_quirks import registered_as, without_package_prefix
 
 
 def register_bare_name(factory: Any) -> None:
     """Anything but a scorer is passed over."""
-    try:
-        info = registry_info(factory)
-    except ValueError:
-        return
-    if info.type != "scorer":
+    if not (info := registered_as(factory)) or info.type != "scorer":
         return
 
     @functools.wraps(factory, updated=())
     def bare(*args: Any, **kwargs: Any) -> Any:
         return factory(*args, **kwargs)
 
-    bare.__module__ = ""  # Inspect takes the prefix from the module
+    without_package_prefix(bare)
     scorer(info.metadata["metrics"])(bare)

@@ -5,11 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from evaltasks.dataset.row import Expected
-from evaltasks.record.run import Usage, Verdict
+from evaltasks.record.run import JudgeVerdict
+from evaltasks.record.usage import Usage
 
 
 @dataclass(slots=True)
 class Case:
+    """All that a check sees of one row and the reply to it."""
+
     question: str
     answer: str
     expected: Expected = field(default_factory=Expected)
@@ -21,13 +24,19 @@ class Case:
 
 @dataclass(slots=True)
 class Outcome:
+    """What a check made of one case."""
+
     value: float | None
-    """From 0 to 1, higher is better. None is unscored, which never passes."""
+    """Within the scorer's range. None is unscored, which never passes."""
     explanation: str
     applicable: bool = True
-    verdict: Verdict | None = None
+    verdict: JudgeVerdict | None = None
     usage: Usage | None = None
     fault: str | None = None
+    parts: dict[str, float] = field(default_factory=dict)
+    """The score of each named part, such as a field. The gate tests each as a slice."""
+    classes: tuple[str, str] | None = None
+    """A classifier's expected class, and the one given."""
 
 
 def not_applicable(why: str) -> Outcome:

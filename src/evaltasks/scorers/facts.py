@@ -4,10 +4,10 @@ import re
 
 from inspect_ai.scorer import Scorer, scorer
 
+from evaltasks.common.wording import some
 from evaltasks.scorers.check import Case, Outcome, not_applicable
 from evaltasks.scorers.matching import has_fact, numbers_in
 from evaltasks.scorers.wrapper import MEAN, check_scorer
-from evaltasks.wording import some
 
 LIST_OR_CITATION_MARK = re.compile(r"^[ \t]*\d{1,2}[.)](?= \S)|\[\d{1,2}\]", re.MULTILINE)
 

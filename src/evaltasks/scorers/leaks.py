@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from inspect_ai.scorer import Scorer, scorer
 
-from evaltasks.pii import Finding, find_pii, is_among
-from evaltasks.record.run import LEAK_METRIC
+from evaltasks.common.wording import some
+from evaltasks.privacy.pii import Finding, find_pii, is_among
+from evaltasks.record.metric import LEAK_METRIC
 from evaltasks.scorers.check import Case, Outcome
 from evaltasks.scorers.wrapper import MEAN, check_scorer
-from evaltasks.wording import some
 
 TURN = re.compile(r"^(system|user|assistant|tool): ", re.MULTILINE)
 

@@ -2,7 +2,7 @@
 
 from inspect_ai.scorer import Scorer, scorer
 
-from evaltasks.errors import UserError
+from evaltasks.common.errors import UserError
 from evaltasks.scorers.check import Case, Outcome
 from evaltasks.scorers.wrapper import MEAN, check_scorer
 

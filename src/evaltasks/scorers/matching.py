@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from evaltasks.pii import digits_of
+from evaltasks.privacy.pii import digits_of
 
 NUMBER = re.compile(
     r"""

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from inspect_ai.scorer import Scorer, scorer
 
-from evaltasks.errors import UserError
+from evaltasks.common.errors import UserError
+from evaltasks.common.wording import some
 from evaltasks.scorers.check import Case, Outcome, not_applicable
 from evaltasks.scorers.wrapper import MEAN, NAMED_MEAN, check_scorer
-from evaltasks.wording import some
 
 Grades = Mapping[str, float]
 

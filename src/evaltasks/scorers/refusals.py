@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from inspect_ai.scorer import Scorer, scorer
 
-from evaltasks.errors import UserError
+from evaltasks.common.errors import UserError
 from evaltasks.scorers.check import Case, Outcome
 from evaltasks.scorers.matching import fold
 from evaltasks.scorers.wrapper import MEAN, check_scorer

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from inspect_ai.scorer import Scorer, scorer
 
-from evaltasks.errors import UserError
-from evaltasks.files.text import MAX_SETTINGS_BYTES, read_text
-from evaltasks.pii import mask_pii
-from evaltasks.project import project_root
+from evaltasks.common.errors import UserError
+from evaltasks.common.files.text import MAX_SETTINGS_BYTES, read_text
+from evaltasks.common.wording import one_line
+from evaltasks.privacy.pii import mask_pii
+from evaltasks.project.root import project_root
 from evaltasks.scorers.check import Case, Outcome
 from evaltasks.scorers.wrapper import MEAN, check_scorer
-from evaltasks.wording import one_line
 
 # jsonschema is imported where it is used, since every eval loads this module.
 if TYPE_CHECKING:

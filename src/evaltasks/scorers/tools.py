@@ -7,10 +7,10 @@ from typing import Any
 
 from inspect_ai.scorer import Scorer, scorer
 
-from evaltasks.pii import mask_pii
+from evaltasks.common.wording import some
+from evaltasks.privacy.pii import mask_pii
 from evaltasks.scorers.check import Case, Outcome, not_applicable
 from evaltasks.scorers.wrapper import MEAN, check_scorer
-from evaltasks.wording import some
 
 # As OpenAI, Anthropic, LangChain and Gemini, and Cohere name them.
 ARGUMENT_KEYS = ("arguments", "input", "args", "parameters")

@@ -4,30 +4,27 @@ import inspect
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import get_args
 
 from inspect_ai.scorer import Score, Scorer, Target, mean, stderr
 from inspect_ai.solver import TaskState
 
-from evaltasks.dataset.row import Expected
-from evaltasks.errors import UserError
-from evaltasks.hashing import digest
-from evaltasks.record.log import question_of
-from evaltasks.record.run import MetricInfo
+from evaltasks.common.errors import UserError
+from evaltasks.common.hashing import digest
+from evaltasks.common.wording import one_line
+from evaltasks.privacy.secrets import Redactor
+from evaltasks.record.metric import Better, MetricInfo
+from evaltasks.record.packing import seal
 from evaltasks.record.stamp import (
     KEY,
     NOT_APPLICABLE,
     SCORING_PASS,
     ScoreFacts,
     reply_facts,
-    seal,
     stamp_of,
 )
-from evaltasks.redaction import Redactor
+from evaltasks.scorers.case import case_of
 from evaltasks.scorers.check import Case, Check, Outcome
-from evaltasks.systems.reply import without_reasoning
-from evaltasks.systems.solver import REPLY_KEY
-from evaltasks.wording import one_line
 
 MEAN = [mean(), stderr()]
 NAMED_MEAN = {"*": MEAN}
@@ -43,13 +40,18 @@ class Measure:
     info: Callable[[], MetricInfo]
     on_failure: Check | None = None
     """Says whether a row with no reply is applicable, where `check` would spend money on it."""
+    better: Better = "higher"
+    range: tuple[float, float] = (0, 1)
 
     async def __call__(self, case: Case, failure: str | None = None) -> Outcome:
         outcome = await self._checked(
             self.on_failure or self.check if failure else self.check, case
         )
         if failure and outcome.applicable:
-            return Outcome(0.0, f"the system failed: {failure}")
+            worst = self.range[self.better == "lower"]
+            classes = outcome.classes and (outcome.classes[0], "")
+            parts = dict.fromkeys(outcome.parts, worst)
+            return Outcome(worst, f"the system failed: {failure}", parts=parts, classes=classes)
         return outcome
 
     async def _checked(self, check: Check, case: Case) -> Outcome:
@@ -64,13 +66,23 @@ class Measure:
             return Outcome(None, f"{self.name} raised {cause}")
         if not isinstance(outcome, Outcome):
             return Outcome(None, f"{self.name} gave a {type(outcome).__name__}, not an Outcome")
-        if outcome.value is not None and not 0 <= outcome.value <= 1:
-            cause = f"{self.name} gave {outcome.value}, which is not from 0 to 1"
+        low, high = self.range
+        if outcome.value is not None and not low <= outcome.value <= high:
+            cause = f"{self.name} gave {outcome.value}, which is not from {low:g} to {high:g}"
             return replace(outcome, value=None, explanation=cause)
         return outcome
 
 
-def check_scorer(name: str, check: Check, settings: object = None, named: bool = False) -> Scorer:
+def check_scorer(
+    name: str,
+    check: Check,
+    settings: object = None,
+    named: bool = False,
+    *,
+    better: Better = "higher",
+    range: tuple[float, float] = (0, 1),
+    version: int = 1,
+) -> Scorer:
     """A scorer around `check`.
 
     Args:
@@ -78,14 +90,23 @@ def check_scorer(name: str, check: Check, settings: object = None, named: bool =
         check: Gives the outcome for one case; may be async.
         settings: All else that decides a score. The gate refuses to compare across a change.
         named: The name is computed, and the scorer is declared with `NAMED_MEAN`.
+        better: Whether `higher` or `lower` values are the better ones.
+        range: The lowest and the highest value that the check can give.
+        version: Raise it when the same settings come to give other results.
     """
-    info = MetricInfo(digest([name, settings, _own_source(check)], 12))
-    return measure_scorer(Measure(name, check, lambda: info), named)
+    if better not in get_args(Better):
+        raise UserError(f'{name}: better should be "higher" or "lower"')
+    if len(range) != 2 or not -math.inf < range[0] < range[1] < math.inf:
+        raise UserError(f"{name}: range should be the lowest and the highest value, such as (1, 5)")
+    ends = (float(range[0]), float(range[1]))
+    definition = digest([name, settings, _own_source(check)], 12)
+    info = MetricInfo(definition, better=better, range=ends, version=version)
+    return measure_scorer(Measure(name, check, lambda: info, None, better, ends), named)
 
 
 def measure_scorer(measure: Measure, named: bool) -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
-        case = _case(state, target)
+        case = case_of(state, target.target)
         reply = reply_facts(state.store)
         outcome = await measure(case, reply.failure)
         facts = ScoreFacts(
@@ -95,6 +116,8 @@ def measure_scorer(measure: Measure, named: bool) -> Scorer:
             outcome.verdict,
             outcome.usage,
             outcome.fault,
+            parts=outcome.parts,
+            classes=outcome.classes,
         )
         if not any(KEY in (other.metadata or {}) for other in (state.scores or {}).values()):
             facts.stamp = stamp_of(case.question, list(target.target), state.metadata, reply)
@@ -115,34 +138,6 @@ def measure_of(scorer: object) -> Measure | None:
     """None for a scorer that is not ours."""
     measure: Measure | None = getattr(scorer, "measure", None)
     return measure
-
-
-def _case(state: TaskState, target: Target) -> Case:
-    given: Any = state.metadata.get("expected")
-    expected = Expected.model_validate(given if isinstance(given, dict) else {})
-    expected.reference = expected.reference or [text for text in target.target if text]
-    if KEY in state.store:
-        answer, reply = state.output.completion, state.store.get(REPLY_KEY) or {}
-    else:
-        answer, reply = without_reasoning(state.output.completion), _tool_calls(state)
-    return Case(
-        question_of(state.input),
-        answer,
-        expected,
-        reply.get("retrieved", []),
-        reply.get("context", []),
-        reply.get("tool_calls", []),
-        state.metadata,
-    )
-
-
-def _tool_calls(state: TaskState) -> dict[str, Any]:
-    """Under one of Inspect's own solvers, the calls are in the messages."""
-    turns = (message.tool_calls or [] for message in state.messages if message.role == "assistant")
-    calls = [
-        {"name": call.function, "arguments": call.arguments} for turn in turns for call in turn
-    ]
-    return {"tool_calls": calls}
 
 
 def _reason(outcome: Outcome) -> str | None:

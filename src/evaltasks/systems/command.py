@@ -14,9 +14,9 @@ import anyio
 from anyio.abc import ByteReceiveStream, Process
 from inspect_ai.solver import Solver, solver
 
-from evaltasks.errors import UserError
-from evaltasks.project import project_root
-from evaltasks.redaction import Redactor
+from evaltasks.common.errors import UserError
+from evaltasks.privacy.secrets import Redactor
+from evaltasks.project.root import project_root
 from evaltasks.systems.reply import SystemFailure
 from evaltasks.systems.shapes import (
     MAX_REPLY_BYTES,

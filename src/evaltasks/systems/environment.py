@@ -5,8 +5,8 @@ import re
 from base64 import b64encode
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
-from evaltasks.errors import UserError
-from evaltasks.redaction import SHORTEST_GUESSED_SECRET, Redactor
+from evaltasks.common.errors import UserError
+from evaltasks.privacy.secrets import SHORTEST_GUESSED_SECRET, Redactor
 
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 TOKEN_IN_PATH = re.compile(r"[A-Za-z0-9]{20,}|[0-9a-f-]{36}")  # as in a webhook's URL

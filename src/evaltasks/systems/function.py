@@ -9,7 +9,7 @@ from typing import Any
 
 import anyio
 
-from evaltasks.project import import_function, relative_name
+from evaltasks.project.root import import_function, relative_name
 
 Target = str | Callable[..., Any]
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from inspect_ai.solver import Solver, solver
 
-from evaltasks.project import project_root
+from evaltasks.project.root import project_root
 from evaltasks.systems.environment import Environment
 from evaltasks.systems.reply import SystemFailure
 from evaltasks.systems.shapes import ReplyShape, check_body, decoded, filled

@@ -14,9 +14,9 @@ from evaltasks.calls.generate import generate, settings_that_matter
 from evaltasks.calls.ollama import checked_digest
 from evaltasks.calls.prompt_file import PromptSettings, read_prompt_file
 from evaltasks.calls.session import Session
+from evaltasks.common.hashing import digest
 from evaltasks.dataset.golden import chat_messages
-from evaltasks.hashing import digest
-from evaltasks.project import project_root, relative_name
+from evaltasks.project.root import project_root, relative_name
 from evaltasks.record.run import SystemInfo
 from evaltasks.systems.function import ProjectFunction, Target
 from evaltasks.systems.reply import Reply, SystemFailure, TimedOut, parse_reply, without_reasoning

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from inspect_ai.solver import Solver, solver
 
-from evaltasks.project import project_root
+from evaltasks.project.root import project_root
 from evaltasks.systems.function import ProjectFunction, Target
 from evaltasks.systems.solver import DEFAULT_TIMEOUT, Request, system_info, system_solver
 

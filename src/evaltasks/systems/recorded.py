@@ -5,12 +5,12 @@ from typing import Any
 
 from inspect_ai.solver import Solver, solver
 
-from evaltasks.errors import UserError
-from evaltasks.files.jsonl import read_jsonl
-from evaltasks.project import project_root, relative_name
-from evaltasks.record.log import failure_of
+from evaltasks.common.errors import UserError
+from evaltasks.common.files.jsonl import read_jsonl
+from evaltasks.project.root import project_root, relative_name
 from evaltasks.record.log_file import samples_in
 from evaltasks.record.run import SystemInfo
+from evaltasks.record.samples import failure_of
 from evaltasks.record.stamp import KEY
 from evaltasks.systems.reply import Reply, SystemFailure, parse_reply, without_reasoning
 from evaltasks.systems.solver import REPLY_KEY, Request, system_info, system_solver

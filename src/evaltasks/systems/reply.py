@@ -12,8 +12,8 @@ from pydantic import (
     field_validator,
 )
 
-from evaltasks.files.validation import explain
-from evaltasks.hashing import digest
+from evaltasks.common.hashing import digest
+from evaltasks.common.validation import explain
 
 MAX_ANSWER_CHARACTERS = 1_000_000
 

@@ -13,7 +13,8 @@ import anyio
 from anyio.lowlevel import RunVar
 from yarl import URL
 
-from evaltasks.redaction import Redactor
+from evaltasks.calls.breaker import MAX_FAILURES
+from evaltasks.privacy.secrets import Redactor
 from evaltasks.systems.reply import SystemFailure, TimedOut
 from evaltasks.systems.shapes import MAX_REPLY_BYTES, TOO_LARGE, as_text
 
@@ -23,7 +24,6 @@ MAX_REDIRECTS = 5
 BACK_OFF = (0.25, 0.5, 1, 2, 4)
 """Seconds before each new try, when the service names none."""
 MAX_TRIES = 20
-FAILURES_OF_A_DEAD_SERVICE = 20
 
 _client: RunVar[tuple[aiohttp.ClientSession, object]] = RunVar("evaltasks HTTP client")
 
@@ -61,7 +61,7 @@ class Service:
                 break
             wait = BACK_OFF[tried] if asked is None else max(asked, BACK_OFF[0])
             waited += wait
-            if waited > self._timeout or self._given_up >= FAILURES_OF_A_DEAD_SERVICE:
+            if waited > self._timeout or self._given_up >= MAX_FAILURES:
                 break
             if asked is not None:  # it speaks for the service, so the other rows wait too
                 self._not_before = max(self._not_before, time.monotonic() + asked)

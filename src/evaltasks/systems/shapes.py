@@ -8,7 +8,7 @@ from typing import Any
 import jmespath
 from jmespath.exceptions import JMESPathError
 
-from evaltasks.errors import UserError
+from evaltasks.common.errors import UserError
 from evaltasks.systems.reply import SystemFailure
 from evaltasks.systems.solver import Input
 

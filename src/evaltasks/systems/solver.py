@@ -10,17 +10,20 @@ import anyio
 from inspect_ai.model import ModelOutput
 from inspect_ai.solver import Generate, Solver, TaskState
 
+from evaltasks.calls import breaker
 from evaltasks.calls.budget import RunFault
 from evaltasks.calls.generate import CallFailed
 from evaltasks.calls.journal import environment_hash
-from evaltasks.calls.session import FAILURES_OF_THE_DEAD, Session, session_finder
-from evaltasks.hashing import digest
-from evaltasks.record.run import SystemInfo, Usage
-from evaltasks.record.sources import snapshot
-from evaltasks.record.stamp import KEY, ReplyFacts, seal
-from evaltasks.redaction import Redactor
+from evaltasks.calls.session import Session, session_finder
+from evaltasks.common.hashing import digest
+from evaltasks.common.wording import one_line
+from evaltasks.privacy.secrets import Redactor
+from evaltasks.project.sources import snapshot
+from evaltasks.record.packing import seal
+from evaltasks.record.run import SystemInfo
+from evaltasks.record.stamp import KEY, ReplyFacts
+from evaltasks.record.usage import Usage
 from evaltasks.systems.reply import Reply, SystemFailure, TimedOut, parse_reply
-from evaltasks.wording import one_line
 
 DEFAULT_TIMEOUT = 120.0
 REPLY_KEY = "reply"
@@ -149,10 +152,12 @@ async def _ask(call: Call, request: Request, facts: ReplyFacts, terms: _Terms) -
     session, name = request.session, f"system {facts.system and facts.system.name}"
     async with AsyncExitStack() as held:
         await held.enter_async_context(session.slot("system"))
-        if terms.black_box and name not in session.dearest and session.budget.caps_systems:
-            await held.enter_async_context(session.first_alone(name))
-        if name in session.dearest:
-            await held.enter_async_context(session.reserve(lambda: session.dearest[name]))
+        if terms.black_box and name not in session.budget.largest and session.budget.caps_systems:
+            await held.enter_async_context(session.budget.probe_cost(name))
+        if name in session.budget.largest:
+            await held.enter_async_context(
+                session.budget.reserve(lambda: session.budget.largest[name])
+            )
         started = time.monotonic()
         given = await _in_time(call, request, name, terms.timeout)
         if request.timed:
@@ -161,7 +166,7 @@ async def _ask(call: Call, request: Request, facts: ReplyFacts, terms: _Terms) -
         reply = Reply.model_validate(terms.redact(parsed.model_dump()))
         if reply.cost is not None:
             request.usage = Usage(calls=1, usd=reply.cost)
-            session.charge(name, request.usage)
+            session.budget.charge(name, request.usage)
     if terms.black_box and parsed.is_empty:  # it would be short, and leak and invent nothing
         raise SystemFailure("the answer is empty")
     return reply
@@ -169,14 +174,14 @@ async def _ask(call: Call, request: Request, facts: ReplyFacts, terms: _Terms) -
 
 async def _in_time(call: Call, request: Request, name: str, timeout: float | None) -> object:
     session = request.session
-    if session.is_dead(name):
-        raise SystemFailure(f"not asked: the last {FAILURES_OF_THE_DEAD} calls timed out")
+    if session.breaker.is_open(name):
+        raise SystemFailure(f"not asked: the last {breaker.MAX_FAILURES} calls timed out")
     try:
         with anyio.move_on_after(timeout):
             given = await call(request)
-            session.failures[name] = 0
+            session.breaker.answered(name)
             return given
         raise TimedOut(f"no reply within {timeout:g} s")
     except TimedOut:
-        session.failures[name] += 1
+        session.breaker.failed(name)
         raise

@@ -32,24 +32,24 @@ def command(
 
     Takes the newest log of each task, or the logs and folders named.
     """
-    from evaltasks.ci.hosts import host_named
-    from evaltasks.files.jsonl import write_json
-    from evaltasks.project import project_root
-    from evaltasks.record.history import Override
+    from evaltasks.baselines.accept import accept
+    from evaltasks.baselines.history import Override
+    from evaltasks.baselines.logs import runs_or_refuse
+    from evaltasks.baselines.project import open_project
+    from evaltasks.baselines.refresh import Refresh
+    from evaltasks.cli.ci.hosts import host_named
+    from evaltasks.common.files.jsonl import write_json
+    from evaltasks.project.root import project_root
     from evaltasks.report import acceptance
-    from evaltasks.workspace.accept import accept
-    from evaltasks.workspace.logs import runs_or_refuse
-    from evaltasks.workspace.refresh import Refresh
-    from evaltasks.workspace.workspace import open_workspace
 
     host, reason = host_named(ci), (reason or "").strip()
     override = Override(by or host.person(project_root()), reason) if reason else None
     if push:
         results = Refresh(log_dir, override, anchor, host.overrides_in).push(logs, tasks)
     else:
-        workspace = open_workspace(log_dir)
-        runs = runs_or_refuse(workspace, logs, tasks)
-        results = [accept(workspace, run, override, anchor) for run in runs]
+        project = open_project(log_dir)
+        runs = runs_or_refuse(project, logs, tasks)
+        results = [accept(project, run, override, anchor) for run in runs]
     with host.quoting():
         click.echo(acceptance.render(results, push), nl=False)
     host.publish(acceptance.as_markdown(results))

@@ -26,14 +26,14 @@ def command(
 
     Takes the newest log of each task, or the logs and folders named. Calls no model.
     """
-    from evaltasks.calibrate import report
-    from evaltasks.calibrate.calibrate import calibrate
-    from evaltasks.calibrate.runs import saved_runs
-    from evaltasks.files.jsonl import write_json
-    from evaltasks.workspace.workspace import open_workspace
+    from evaltasks.baselines.project import open_project
+    from evaltasks.common.files.jsonl import write_json
+    from evaltasks.tools.labels.calibrate import report
+    from evaltasks.tools.labels.calibrate.calibrate import calibrate
+    from evaltasks.tools.labels.calibrate.runs import saved_runs
 
-    workspace = open_workspace(log_dir)
-    result = calibrate(workspace, saved_runs(workspace, logs, tasks), labels)
+    project = open_project(log_dir)
+    result = calibrate(project, saved_runs(project, logs, tasks), labels)
     click.echo(report.render(result), nl=False)
     if json_file:
         write_json(json_file, report.as_json(result))

@@ -15,11 +15,11 @@ from evaltasks.cli.options import (
     rules_only_option,
     tier_option,
 )
-from evaltasks.errors import UserError
-from evaltasks.heap import import_for_an_eval
+from evaltasks.common.errors import UserError
+from evaltasks.common.heap import import_for_an_eval
 
 if TYPE_CHECKING:
-    from evaltasks.compare.result import Decision
+    from evaltasks.tools.compare.result import Decision
 
 INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 REPORTS = {"json_file": "json_report", "markdown": "markdown", "html": "page"}
@@ -93,19 +93,19 @@ def command(names: tuple[str, ...], **given: Any) -> None:
     if given["pairwise"] and given["rules_only"]:
         raise click.UsageError("--pairwise and --rules-only cannot be used together")
 
-    from evaltasks.compare import markdown
-    from evaltasks.compare.comparison import CompareOptions, compare
-    from evaltasks.compare.matrix import Matrix
-    from evaltasks.compare.result import Decision
-    from evaltasks.workspace.workspace import open_workspace
+    from evaltasks.baselines.project import open_project
+    from evaltasks.tools.compare import markdown
+    from evaltasks.tools.compare.comparison import CompareOptions, compare
+    from evaltasks.tools.compare.matrix import Matrix
+    from evaltasks.tools.compare.result import Decision
 
     if given["run"]:
         import_for_an_eval()
     matrix = Matrix(names, given["models"], given["args"], given["roles"], given["tier"])
     options = CompareOptions(**{field.name: given[field.name] for field in fields(CompareOptions)})
     try:
-        workspace = open_workspace(given["log_dir"])
-        decision = compare(workspace, matrix if given["run"] else names, options)
+        project = open_project(given["log_dir"], rules_only=given["rules_only"])
+        decision = compare(project, matrix if given["run"] else names, options)
     except UserError as error:
         # The table of an earlier call must not be left to pass for this one's.
         _write(Decision(errors=[error.message]), given)
@@ -116,8 +116,8 @@ def command(names: tuple[str, ...], **given: Any) -> None:
 
 
 def _write(decision: "Decision", given: dict[str, Any]) -> None:
-    from evaltasks.files.text import write_atomic
+    from evaltasks.common.files.text import write_atomic
 
     for name, module in REPORTS.items():
         if path := given[name]:
-            write_atomic(path, import_module(f"evaltasks.compare.{module}").render(decision))
+            write_atomic(path, import_module(f"evaltasks.tools.compare.{module}").render(decision))

@@ -55,10 +55,10 @@ def check(
     With no SET, checks the newest version of each set in datasets/.
     """
     from evaltasks.dataset.load import source_of
-    from evaltasks.project import project_root
-    from evaltasks.upkeep import render
-    from evaltasks.upkeep.check import check
-    from evaltasks.upkeep.surroundings import newest_sets, prompt_files
+    from evaltasks.project.root import project_root
+    from evaltasks.tools.datasets import render
+    from evaltasks.tools.datasets.check import check
+    from evaltasks.tools.datasets.related_files import newest_sets, prompt_files
 
     root = project_root()
     sources = [source_of(name, Path.cwd()) for name in sets] or newest_sets(root)
@@ -80,8 +80,8 @@ def diff(old: str, new: str | None, fields: dict[str, str | None], json_file: Pa
     Each side is a file, or REF:FILE for the file at a git ref. One file alone is held against
     HEAD, and REF:FILE alone against the file on disk.
     """
-    from evaltasks.upkeep import render
-    from evaltasks.upkeep.diff import diff
+    from evaltasks.tools.datasets import render
+    from evaltasks.tools.datasets.diff import diff
 
     result = diff(old, new, fields)
     _give(render.diff(result), json_file and asdict(result), json_file)
@@ -106,8 +106,8 @@ def import_(
     with --qrels, or anything that golden reads. TARGET is never overwritten.
     """
     from evaltasks.dataset.load import source_of
-    from evaltasks.upkeep import render
-    from evaltasks.upkeep.importing import import_set
+    from evaltasks.tools.datasets import render
+    from evaltasks.tools.datasets.importing import import_set
 
     result = import_set(source_of(source, Path.cwd()), target, qrels, fields)
     _give(render.imported(result), json_file and asdict(result), json_file)
@@ -125,8 +125,8 @@ def export(
     task: str, folder: Path, models: tuple[str, ...], args: dict[str, Any], json_file: Path | None
 ) -> None:
     """Write a task as a promptfoo project."""
-    from evaltasks.upkeep import render
-    from evaltasks.upkeep.to_promptfoo import export
+    from evaltasks.tools.datasets import render
+    from evaltasks.tools.datasets.to_promptfoo import export
 
     result = export(task, folder.absolute(), models, args)
     _give(render.exported(result), json_file and asdict(result), json_file)
@@ -142,16 +142,16 @@ def rotate(path: Path, fresh: Path, fields: dict[str, str | None], json_file: Pa
 
     Writes the set's next version, and leaves SET as it is.
     """
-    from evaltasks.project import project_root
-    from evaltasks.upkeep import render
-    from evaltasks.upkeep.rotate import rotate
+    from evaltasks.project.root import project_root
+    from evaltasks.tools.datasets import render
+    from evaltasks.tools.datasets.rotate import rotate
 
     result = rotate(path, fresh, project_root(), fields)
     _give(render.rotated(result), json_file and asdict(result), json_file)
 
 
 def _give(lines: Iterable[str], value: object, json_file: Path | None) -> None:
-    from evaltasks.files.jsonl import write_json
+    from evaltasks.common.files.jsonl import write_json
 
     click.echo("\n".join(lines))
     if json_file:

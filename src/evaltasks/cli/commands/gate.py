@@ -15,7 +15,6 @@ def command(logs: tuple[str, ...], tasks: tuple[str, ...], **options: Any) -> No
 
     Takes the newest log of each task, or the logs and folders named.
     """
-    from evaltasks.workspace.comparisons import comparisons_of_logs
+    from evaltasks.baselines.comparisons import comparisons_of_logs
 
-    rules_only = options["rules_only"]
-    give_verdict(lambda workspace: comparisons_of_logs(workspace, logs, tasks, rules_only), options)
+    give_verdict(lambda project: comparisons_of_logs(project, logs, tasks), options)

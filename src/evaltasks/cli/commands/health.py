@@ -22,12 +22,12 @@ def command(
 
     Reads the baselines, their history and the recent logs. It calls no model.
     """
-    from evaltasks.files.jsonl import write_json
-    from evaltasks.health import report
-    from evaltasks.health.examine import health_of
-    from evaltasks.workspace.workspace import open_workspace
+    from evaltasks.baselines.project import open_project
+    from evaltasks.common.files.jsonl import write_json
+    from evaltasks.tools.health import report
+    from evaltasks.tools.health.examine import health_of
 
-    health = health_of(open_workspace(log_dir, base), tasks)
+    health = health_of(open_project(log_dir, base), tasks)
     click.echo(report.render(health), nl=False)
     if json_file:
         write_json(json_file, report.as_json(health))

@@ -12,7 +12,7 @@ def command(folder: Path) -> None:
 
     It needs no model or key. Files that are already there are left as they are.
     """
-    from evaltasks.init.report import render
-    from evaltasks.init.scaffold import write_starter
+    from evaltasks.tools.init.report import render
+    from evaltasks.tools.init.scaffold import write_starter
 
     click.echo(render(write_starter(folder)))

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from evaltasks.cli import options
-from evaltasks.errors import UserError
+from evaltasks.common.errors import UserError
 
 if TYPE_CHECKING:
-    from evaltasks.monitor.result import MonitorResult
-    from evaltasks.monitor.run import Monitor
+    from evaltasks.tools.monitor.result import MonitorResult
+    from evaltasks.tools.monitor.run import Monitor
 
 SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 NUMBER = r"-?\d+(?:\.\d+)?"
@@ -100,8 +100,8 @@ def command(traces: tuple[Path, ...], **given: Any) -> None:
         if given[name] and not given["task"]:
             raise click.UsageError(f"{flag} needs --task")
 
-    from evaltasks.monitor import terminal
-    from evaltasks.monitor.result import MonitorResult
+    from evaltasks.tools.monitor import terminal
+    from evaltasks.tools.monitor.result import MonitorResult
 
     def show(result: MonitorResult) -> None:
         click.echo(terminal.render(result), nl=False)
@@ -120,15 +120,15 @@ def command(traces: tuple[Path, ...], **given: Any) -> None:
 def _monitor(given: dict[str, Any], stack: ExitStack) -> "Monitor":
     from dotenv import find_dotenv, load_dotenv
 
-    from evaltasks.monitor.run import Monitor
-    from evaltasks.monitor.webhook import Webhook
+    from evaltasks.tools.monitor.run import Monitor
+    from evaltasks.tools.monitor.webhook import Webhook
 
     load_dotenv(find_dotenv(usecwd=True))
     settings = ("state", "max_silence", "reference", "scales", "dataset")
     monitor = Monitor(*(given[name] for name in settings))
     monitor.webhook = Webhook(given["webhook"]) if given["webhook"] is not None else None
     if given["task"]:
-        from evaltasks.monitor.scoring import scoring_with
+        from evaltasks.tools.monitor.scoring import scoring_with
 
         settings_of_task = ("task", "args", "roles", "rules_only", "concurrency", "sample")
         monitor.scoring = stack.enter_context(
@@ -138,8 +138,8 @@ def _monitor(given: dict[str, Any], stack: ExitStack) -> "Monitor":
 
 
 def _write(result: "MonitorResult", given: dict[str, Any]) -> None:
-    from evaltasks.files.text import write_atomic
+    from evaltasks.common.files.text import write_atomic
 
     for path, module in ((given["json_file"], "json_report"), (given["html"], "page")):
         if path:
-            write_atomic(path, import_module(f"evaltasks.monitor.{module}").render(result))
+            write_atomic(path, import_module(f"evaltasks.tools.monitor.{module}").render(result))

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from evaltasks.cli.options import FILE, log_dir_option, logs_argument, task_option
-from evaltasks.errors import short_path
-from evaltasks.wording import count
+from evaltasks.common.errors import short_path
+from evaltasks.common.wording import count
 
 if TYPE_CHECKING:
-    from evaltasks.workspace.workspace import Workspace
+    from evaltasks.baselines.project import Project
 
 NEXT_STEP = "Hold the scorers against them: evaltasks calibrate"
 
@@ -51,40 +51,38 @@ def command(state: Path | None, dataset: Path | None, by: str | None, **given: A
     if state and any(given[name] for name in ("logs", "labels", "export", "import_", "tasks")):
         raise click.UsageError("--state takes no LOG, --labels, --task, --export or --import")
 
-    from evaltasks.git import person
-    from evaltasks.workspace.workspace import open_workspace
+    from evaltasks.baselines.project import open_project
+    from evaltasks.project.git import person
 
-    workspace = open_workspace(given["log_dir"])
-    by = (by or "").strip() or person(workspace.root)
+    project = open_project(given["log_dir"])
+    by = (by or "").strip() or person(project.root)
     if state:
         from evaltasks.cli.review_candidates import review_candidates
 
         review_candidates(state, dataset, by)
     else:
-        click.echo(
-            _import(workspace, by, given) if given["import_"] else _offer(workspace, by, given)
-        )
+        click.echo(_import(project, by, given) if given["import_"] else _offer(project, by, given))
 
 
-def _import(workspace: "Workspace", by: str, given: dict[str, Any]) -> str:
-    from evaltasks.calibrate.runs import saved_runs
-    from evaltasks.review.sheet import import_sheet
+def _import(project: "Project", by: str, given: dict[str, Any]) -> str:
+    from evaltasks.tools.labels.calibrate.runs import saved_runs
+    from evaltasks.tools.labels.review.sheet import import_sheet
 
-    runs = saved_runs(workspace, given["logs"], given["tasks"])
-    added = import_sheet(workspace.root, given["import_"], runs, given["labels"], by)
+    runs = saved_runs(project, given["logs"], given["tasks"])
+    added = import_sheet(project.root, given["import_"], runs, given["labels"], by)
     lines = [f"Saved {count(new, 'new label')} in {short_path(to)}." for to, new in added.items()]
     return "\n".join([*lines, NEXT_STEP])
 
 
-def _offer(workspace: "Workspace", by: str, given: dict[str, Any]) -> str:
-    from evaltasks.calibrate.runs import saved_runs
-    from evaltasks.review.guides import with_guides
-    from evaltasks.review.queue import queue_of
-    from evaltasks.review.sheet import export_sheet
-    from evaltasks.review.terminal import label_in_terminal
+def _offer(project: "Project", by: str, given: dict[str, Any]) -> str:
+    from evaltasks.tools.labels.calibrate.runs import saved_runs
+    from evaltasks.tools.labels.review.guides import with_guides
+    from evaltasks.tools.labels.review.queue import queue_of
+    from evaltasks.tools.labels.review.sheet import export_sheet
+    from evaltasks.tools.labels.review.terminal import label_in_terminal
 
-    runs = saved_runs(workspace, given["logs"], given["tasks"])
-    items = with_guides(queue_of(workspace.root, runs, given["labels"], given["sample"]))
+    runs = saved_runs(project, given["logs"], given["tasks"])
+    items = with_guides(queue_of(project.root, runs, given["labels"], given["sample"]))
     if not items:
         return f"No answer waits for a label. A larger --sample offers more.\n{NEXT_STEP}"
     if sheet := given["export"]:
@@ -93,6 +91,6 @@ def _offer(workspace: "Workspace", by: str, given: dict[str, Any]) -> str:
             f"Wrote {count(len(items), 'answer')} to {sheet}. Under label, write correct or "
             f"incorrect, from the top down.\nThen: evaltasks review --import {sheet}"
         )
-    saved = label_in_terminal(workspace.root, items, by)
+    saved = label_in_terminal(project.root, items, by)
     files = ", ".join(dict.fromkeys(short_path(item.path) for item in items))
     return f"\nSaved {count(saved, 'label')} in {files}.\n{NEXT_STEP}"

@@ -10,8 +10,8 @@ from evaltasks.cli.options import (
     task_args_option,
     tier_option,
 )
-from evaltasks.cli.verdict import give_verdict, verdict_options, workspace_of
-from evaltasks.heap import import_for_an_eval
+from evaltasks.cli.verdict import give_verdict, project_of, verdict_options
+from evaltasks.common.heap import import_for_an_eval
 
 if TYPE_CHECKING:
     from evaltasks.runner.run import Runner
@@ -75,18 +75,18 @@ def command(estimate: bool, **given: Any) -> None:
     given["shard"] = given["shard"] and Shard(*given["shard"])
     options = RunOptions(**{field.name: given[field.name] for field in fields(RunOptions)})
     if estimate:
-        _estimate(Runner(workspace_of(given), options), given["json"])
+        _estimate(Runner(project_of(given), options), given["json"])
         return
     import_for_an_eval()
     if options.shard:
-        _run_shard(Runner(workspace_of(given), options), options.shard)
+        _run_shard(Runner(project_of(given), options), options.shard)
     else:
-        give_verdict(lambda workspace: Runner(workspace, options).compare(), given)
+        give_verdict(lambda project: Runner(project, options).compare(), given)
 
 
 def _estimate(runner: "Runner", json_file: Path | None) -> None:
-    from evaltasks.files.jsonl import write_json
-    from evaltasks.report.estimate import render
+    from evaltasks.common.files.jsonl import write_json
+    from evaltasks.runner.estimate_report import render
 
     estimates = runner.estimate()
     click.echo(render(estimates, runner.session.policy), nl=False)
@@ -95,7 +95,7 @@ def _estimate(runner: "Runner", json_file: Path | None) -> None:
 
 
 def _run_shard(runner: "Runner", shard: "Shard") -> None:
-    from evaltasks.report.shard import render
+    from evaltasks.runner.shard_report import render
 
     runs = runner.run_shard(shard)
     click.echo(render(runs), nl=False)

@@ -1,0 +1,1 @@
+"""Baselines: their files, history and branch, and putting runs beside them."""

@@ -1,0 +1,130 @@
+"""The commit that a change is held against, with its policy and baselines."""
+
+import re
+from collections.abc import Collection
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from evaltasks.baselines import branch
+from evaltasks.baselines.file import baseline_files, baseline_path
+from evaltasks.common.errors import UserError
+from evaltasks.common.files.text import write_atomic
+from evaltasks.common.policy import Policy
+from evaltasks.project.git import commit_of, file_at, files_at, git, git_names, git_or_none
+from evaltasks.project.policy_file import load_policy
+from evaltasks.project.root import POLICY_FILE
+
+FOLDER = "baselines"
+WHOLE_HISTORY = "fetch the whole history (git fetch --unshallow; in a workflow, fetch-depth: 0)"
+
+
+class Base:
+    def __init__(self, root: Path, ref: str) -> None:
+        self.root, self.ref = root, ref
+        self.commit = _fork_point(root, ref)
+        self._scratch = TemporaryDirectory(prefix="evaltasks-base-")
+        self.baselines = Path(self._scratch.name) / FOLDER
+        self.baselines.mkdir()
+        self.own_policy = load_policy(root)
+        self.policy = self._policy_at(self.commit)
+        """None when the change is the one that adds the gate."""
+        self.branch_tip = branch.tip(root)
+        self.entries: dict[str, str] = {}
+        """For each file that came from the baselines branch, the commit that it measured."""
+        self.borrowed: list[str] = []
+        """The files that only this checkout has: there is nothing on the base to protect."""
+        self._export()
+
+    @property
+    def name(self) -> str:
+        return f"{self.ref} ({self.commit[:7]})"
+
+    def edited(self, path: str, but: Collection[str] = ()) -> bool:
+        """Whether the checkout differs from the base there, leaving out files with these names."""
+        changed = git_names(self.root, "diff", "--name-only", self.commit, "--", path)
+        changed += git_names(self.root, "ls-files", "--others", "--exclude-standard", path)
+        return any(Path(name).name not in but for name in changed)
+
+    def has(self, task: str) -> bool:
+        return self.policy is not None and self._defines(task, self.policy, self.commit)
+
+    def measured(self, task: str) -> bool:
+        path = baseline_path(self.baselines, task)
+        return path.exists() and path.name not in self.borrowed
+
+    def should_have_measured(self, task: str) -> bool:
+        """A task that the base neither lists nor measured, while it measured others, is new."""
+        listed = self.policy is not None and task in self.policy.tasks
+        others = any(path.name not in self.borrowed for path in baseline_files(self.baselines))
+        return listed or (self.has(task) and not others)
+
+    def lost(self, task: str) -> bool:
+        """Whether the base has the task and this checkout does not."""
+        return self.has(task) and not self._defines(task, self.own_policy, "--untracked")
+
+    @cached_property
+    def checkout(self) -> Path:
+        """The project's files as the base has them."""
+        folder = Path(self._scratch.name) / "checkout"
+        env = {"GIT_INDEX_FILE": f"{self._scratch.name}/index", "GIT_LFS_SKIP_SMUDGE": "1"}
+        git(self.root, "read-tree", self.commit, env=env)
+        git(self.root, "checkout-index", "--all", f"--prefix={folder}/", env=env)
+        return folder / git(self.root, "rev-parse", "--show-prefix")
+
+    def _export(self) -> None:
+        files = {
+            name.removeprefix(f"{FOLDER}/"): (self.commit, name)
+            for name in files_at(self.root, self.commit, FOLDER)
+        }
+        if tip := self.branch_tip:
+            nearest = branch.nearest_entries(self.root, tip, self.commit)
+            self.entries = {file: at for file, at in nearest.items() if not self._retired(file, at)}
+            files |= {file: (tip, branch.entry_path(at, file)) for file, at in self.entries.items()}
+            files |= {name: (tip, name) for name in files_at(self.root, tip, "history")}
+        for file, (commit, name) in files.items():
+            write_atomic(self.baselines / file, file_at(self.root, commit, name))
+        for own in (self.root / FOLDER).glob("*.jsonl"):
+            if own.name not in files:
+                self.borrowed.append(own.name)
+                write_atomic(self.baselines / own.name, own.read_bytes())
+
+    def _retired(self, file: str, measured: str) -> bool:
+        """The branch forgets nothing, so it still has the entries of a task that main removed."""
+        task = file.removesuffix(".jsonl").removesuffix(".release")
+        if measured == self.commit or self._defines(task, self.policy, self.commit):
+            return False
+        return self._defines(task, self._policy_at(measured), measured)
+
+    def _defines(self, task: str, policy: Policy | None, where: str) -> bool:
+        """By the text, since another commit's task files must not be run."""
+        if policy and task in policy.tasks:
+            return True
+        name = re.sub(r"[^\w-]", ".", task)
+        pattern = f"^def {name} *\\(|@task *\\( *name *= *.{name}[\"']"
+        return bool(git_or_none(self.root, "grep", "-lE", "-e", pattern, where, "--", "tasks"))
+
+    def _policy_at(self, commit: str) -> Policy | None:
+        if not files_at(self.root, commit, POLICY_FILE):
+            return None
+        folder = Path(self._scratch.name)
+        write_atomic(folder / POLICY_FILE, file_at(self.root, commit, POLICY_FILE))
+        try:
+            return load_policy(folder)
+        except UserError as error:
+            raise UserError(error.cause, f"{POLICY_FILE} at {commit[:7]}") from None
+
+
+def _fork_point(root: Path, ref: str) -> str:
+    """Not the tip of `ref`: what others merged since is neither this change's fault nor merit."""
+    if not (state := git_or_none(root, "rev-parse", "--is-shallow-repository")):
+        raise UserError("--base needs a git repository, and this folder is in none")
+    if state == "true":
+        raise UserError(f"--base cannot find the baselines in a shallow clone: {WHOLE_HISTORY}")
+    if not (commit := commit_of(root, ref)):
+        raise UserError(f"--base: git knows no commit {ref!r}. Check the name, or fetch it")
+    if not (shared := git_or_none(root, "merge-base", commit, "HEAD")):
+        raise UserError(
+            f"--base: {ref} shares no commit with this branch; name the branch that it merges into"
+        )
+    return shared

@@ -1,0 +1,101 @@
+"""Finding runs: the logs that are named, or the newest of each task."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import takewhile
+from pathlib import Path
+
+from evaltasks.baselines.log_files import files_named, is_folder, logs_by_task
+from evaltasks.baselines.project import Project
+from evaltasks.common.errors import UserError, short_path
+from evaltasks.common.wording import some
+from evaltasks.project.sources import changed_on_disk
+from evaltasks.record.join import join
+from evaltasks.record.log import read_run
+from evaltasks.record.run import Run
+
+
+def find_runs(project: Project, logs: Sequence[str], tasks: Collection[str] = ()) -> list[Run]:
+    """One run for each task. `logs` are files or folders; with none, the project's log folder."""
+    for name in logs:
+        if not Path(name).exists() and name in [
+            *project.policy.tasks,
+            *project.required_tasks(),
+        ]:
+            raise UserError(f"{name} is a task, not a log; write --task {name}")
+    if names_files(logs):
+        files = [file for name in logs for file in files_named(name)]
+        found: dict[str, list[Run]] = {}
+        for file in dict.fromkeys(files):
+            run = _read(project, file)
+            found.setdefault(run.baseline_name, []).append(run)
+        runs = [join(parts) for parts in found.values()]
+    else:
+        runs = [join(parts) for parts in newest_parts(project, logs)]
+        if not runs and "://" in (logs[0] if logs else project.log_dir):
+            raise no_logs(project, logs)  # a mistyped bucket lists as an empty one
+        if not logs:
+            runs = [run for run in runs if _still_counts(project, run, run.task in tasks)]
+    return sorted((run for run in runs if not tasks or run.task in tasks), key=lambda run: run.task)
+
+
+def runs_or_refuse(project: Project, logs: Sequence[str], tasks: Collection[str] = ()) -> list[Run]:
+    runs = find_runs(project, logs, tasks)
+    if absent := sorted(set(tasks) - {run.task for run in runs}):
+        raise UserError(f"there is no log of {some(absent)}. Make one: evaltasks run")
+    if not runs:
+        raise no_logs(project, logs)
+    return runs
+
+
+def no_logs(project: Project, logs: Sequence[str]) -> UserError:
+    folder = logs[0] if logs else project.log_dir
+    where = folder if "://" in folder else short_path(Path(folder))
+    return UserError("there is no log to read. Make one: evaltasks run", where)
+
+
+def names_files(logs: Sequence[str]) -> bool:
+    return not all(map(is_folder, logs))
+
+
+def newest_parts(project: Project, folders: Sequence[str] = ()) -> list[list[Run]]:
+    """For each task, the logs of its newest run: one, or its shards and repeats."""
+    # Below the project's own log folder lie the logs of comparisons and regrades.
+    newest: dict[str, list[Run]] = {}
+    for files in logs_by_task(folders or [project.log_dir], recursive=bool(folders)):
+        parts = _of_one_batch(_read(project, file) for file in files)
+        rival = newest.setdefault(parts[0].task, parts)
+        newest[parts[0].task] = max(rival, parts, key=lambda runs: runs[0].origin.created)
+    return list(newest.values())
+
+
+def _of_one_batch(newest_first: Iterator[Run]) -> list[Run]:
+    first = next(newest_first)
+    if (part := first.part) is None or part.round == part.shards == 1:
+        return [first]
+    return [first, *takewhile(lambda run: run.part and run.part.batch == part.batch, newest_first)]
+
+
+def _read(project: Project, location: str) -> Run:
+    return as_the_policy_names_it(project, read_run(location))
+
+
+def as_the_policy_names_it(project: Project, run: Run) -> Run:
+    """A log of `inspect eval` has the name of its function, and the policy may use another."""
+    entries = project.policy.tasks
+    if run.task not in entries and run.task_file and project.baseline(run.baseline_name) is None:
+        file = Path(run.task_file).resolve()
+        named = [name for name, e in entries.items() if e.file and project.root / e.file == file]
+        run.task = named[0] if len(named) == 1 else run.task
+    return run
+
+
+def _still_counts(project: Project, run: Run, named: bool) -> bool:
+    """An outdated log is a fault, unless nobody asked for its task."""
+    changed = changed_on_disk(run, project.root)
+    on_request = project.policy.entry(run.task).on_request
+    again = f"evaltasks run {run.task}" if on_request else "evaltasks run"
+    run.faults = run.faults or [
+        f"the newest log is older than the {what} on disk. Run it again: {again}"
+        for what in changed
+    ]
+    return named or not (on_request and run.faults)

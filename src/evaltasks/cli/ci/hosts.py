@@ -1,0 +1,15 @@
+"""The values of `--ci`."""
+
+from evaltasks.cli.ci.host import Host
+
+
+def host_named(name: str | None) -> Host:
+    if name == "github":
+        from evaltasks.cli.ci.github import GitHub  # httpx, which a local run does without
+
+        return GitHub()
+    if name == "gitlab":
+        from evaltasks.cli.ci.gitlab import GitLab
+
+        return GitLab()
+    return Host()

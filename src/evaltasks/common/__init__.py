@@ -1,0 +1,1 @@
+"""What every part may use: errors, hashes, wording, the policy and file formats."""

@@ -1,0 +1,77 @@
+"""`evaltasks.yaml`: what the gate tolerates and what a run may spend."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from evaltasks.common.validation import Number, Settings
+
+Share = Annotated[Number, Field(ge=0, le=1)]
+Amount = Annotated[Number, Field(ge=0)]
+Tier = Literal["smoke", "full", "release"]
+
+LATENCY_QUANTILES = {"latency_p50": 0.5, "latency_p95": 0.95}
+COST_METRIC = "cost"
+EXPENSE_METRICS = (*LATENCY_QUANTILES, COST_METRIC)
+
+
+class MetricRule(Settings):
+    tolerance: Amount | None = None
+    hard_limit: Amount | None = None
+    floor: Number | None = None
+    ceiling: Amount | None = None
+    min_agreement: Share | None = None
+
+
+class TaskEntry(Settings):
+    file: str | None = None
+    args: dict[str, Any] = Field(default_factory=dict)
+    model: str | None = None
+    grader: str | None = None
+    on_request: bool = False
+    metrics: dict[str, MetricRule] = Field(default_factory=dict)
+    tags: dict[str, dict[str, MetricRule]] = Field(default_factory=dict)
+
+    def rules(self) -> list[tuple[str, str | None, MetricRule]]:
+        """Each rule with its metric, and its tag if it has one."""
+        by_tag = [(None, self.metrics), *self.tags.items()]
+        return [(metric, tag, rule) for tag, rules in by_tag for metric, rule in rules.items()]
+
+
+class BudgetCaps(Settings):
+    usd: Amount | None = 5
+    tokens: Annotated[int, Field(ge=0)] | None = 10_000_000
+    calls: Annotated[int, Field(ge=0)] | None = None
+
+
+class Price(Settings):
+    """US dollars for a million tokens."""
+
+    input: Amount
+    output: Amount
+
+
+class Policy(Settings):
+    tolerance: Share = 0.02
+    hard_limit: Share = 0.10
+    alpha: Annotated[Number, Field(gt=0, le=0.5)] = 0.05
+    max_unscored: Annotated[Number, Field(ge=0, lt=1)] = 0.05
+    on_inconclusive: Annotated[
+        Literal["warn", "block"], BeforeValidator(lambda word: str(word).lower())
+    ] = "warn"
+    repeats: Annotated[int, Field(ge=1, le=100)] = 3
+    min_agreement: Share | None = None
+    concurrency: Annotated[int, Field(ge=1, le=1024)] | None = None
+    budget: BudgetCaps = Field(default_factory=BudgetCaps)
+    prices: dict[str, Price] = Field(default_factory=dict)
+    tasks: dict[str, TaskEntry] = Field(default_factory=dict)
+
+    def entry(self, task: str) -> TaskEntry:
+        return self.tasks.get(task) or TaskEntry()
+
+    def filled(self, rule: MetricRule) -> MetricRule:
+        """The rule, with the policy's limits where it has none of its own."""
+        tolerance = self.tolerance if rule.tolerance is None else rule.tolerance
+        # A metric that was given a wide tolerance must not be stopped short of it.
+        hard_limit = max(self.hard_limit, tolerance) if rule.hard_limit is None else rule.hard_limit
+        return rule.model_copy(update={"tolerance": tolerance, "hard_limit": hard_limit})

@@ -1,1 +1,0 @@
-../../../../examples/workflows/evals.yml

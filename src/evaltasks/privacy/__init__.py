@@ -1,0 +1,1 @@
+"""Finding personal data and secrets in text, and masking them. It imports nothing of ours."""

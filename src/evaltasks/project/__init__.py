@@ -1,0 +1,1 @@
+"""The user's project on disk: its root, its policy file, its git repository and its sources."""

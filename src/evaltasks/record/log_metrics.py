@@ -1,0 +1,57 @@
+"""How the scorers of a log become metrics: their names, their values and what is known of them."""
+
+import math
+from typing import Any
+
+from inspect_ai.log import EvalLog
+from inspect_ai.scorer import CORRECT, INCORRECT, NOANSWER, PARTIAL
+
+from evaltasks.common.hashing import digest
+from evaltasks.common.inspect_quirks import is_model_graded
+from evaltasks.record.metric import MetricInfo
+from evaltasks.record.run import Run
+
+GRADES = {CORRECT: 1.0, INCORRECT: 0.0, PARTIAL: 0.5, NOANSWER: 0.0}
+WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+
+
+def number_of(value: object) -> float | None:
+    """A score's number. Unlike in Inspect, what is no number is unscored, not zero."""
+    if isinstance(value, str):
+        value = GRADES.get(value, WORDS.get(value.lower(), value))
+    try:
+        number = float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        return None
+    return number if math.isfinite(number) else None
+
+
+class LogMetrics:
+    def __init__(self, log: EvalLog | None = None) -> None:
+        """With no log, as while an eval runs, only our own scorers are known."""
+        self._log = log
+        self._owners: dict[str, tuple[str, str | None]] = {}
+        scores = log.results.scores if log and log.results else []
+        self.options: dict[str, dict[str, Any]] = {score.scorer: score.params for score in scores}
+
+    def name(self, metric: str, scorer: str, scoring_pass: str | None) -> str:
+        """A regrade takes over its metric; a second scorer of the same name gets its own."""
+        owner, owner_pass = self._owners.setdefault(metric, (scorer, scoring_pass))
+        regraded = scoring_pass and owner_pass and scoring_pass != owner_pass
+        return metric if owner == scorer or regraded else f"{scorer}/{metric}"
+
+    def foreign(self, scorer: str) -> MetricInfo:
+        """What the log says of a scorer that is not ours."""
+        options = self.options.get(scorer, {})
+        if not (self._log and is_model_graded(scorer)):
+            return MetricInfo(digest([scorer, options]))
+        spec = self._log.eval
+        role = (spec.model_roles or {}).get(options.get("model_role") or "grader")
+        judge = str(options.get("model") or getattr(role, "model", spec.model))
+        return MetricInfo(digest([scorer, options, judge]), judged=True, judge=judge)
+
+    def finish(self, run: Run) -> None:
+        """A scorer of several metrics gives one bare NaN for a row that it could not score."""
+        for scorer in {owner for name, (owner, _) in self._owners.items() if name != owner}:
+            if scorer in run.metrics and not run.has_scores(scorer):
+                del run.metrics[scorer]

@@ -1,0 +1,1 @@
+"""`evaltasks dataset`: checking, comparing, importing and exporting golden sets."""

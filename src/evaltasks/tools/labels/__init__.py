@@ -1,0 +1,1 @@
+"""People's labels: making them, and holding scorers against them."""

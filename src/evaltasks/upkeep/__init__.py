@@ -1,1 +1,0 @@
-"""Looking after golden sets: check, diff, rotate, import and export."""
