@@ -5,8 +5,9 @@ from dataclasses import replace
 import pytest
 
 from evaltasks.common.policy import Policy
+from evaltasks.gate.metric_result import MetricResult
 from evaltasks.gate.repeats import worth_repeating
-from evaltasks.gate.result import MetricResult, TaskResult
+from evaltasks.gate.result import TaskResult
 from tests.support.runs import make_run
 
 

@@ -15,7 +15,8 @@ from evaltasks.baselines.history import (
 )
 from evaltasks.baselines.project import Project
 from evaltasks.common.policy import COST_METRIC, LATENCY_QUANTILES, Policy
-from evaltasks.gate.errors import lost_metrics, redefined, unmeasured
+from evaltasks.gate.comparable import lost_metrics, redefined
+from evaltasks.gate.errors import unmeasured
 from evaltasks.gate.evidence import shared_rows
 from evaltasks.gate.result import Acceptance, Comparison, TaskResult
 from evaltasks.gate.verdict import gate

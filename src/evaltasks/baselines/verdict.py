@@ -8,7 +8,8 @@ from evaltasks.baselines.branch import BRANCH
 from evaltasks.baselines.project import Project
 from evaltasks.common.wording import some
 from evaltasks.gate.errors import unmeasured
-from evaltasks.gate.result import Comparison, GateResult, MetricResult, TaskResult
+from evaltasks.gate.metric_result import MetricResult
+from evaltasks.gate.result import Comparison, GateResult, TaskResult
 from evaltasks.gate.verdict import gate
 from evaltasks.record.run import Run
 

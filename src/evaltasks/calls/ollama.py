@@ -1,12 +1,13 @@
 """What Ollama's replies leave out: which weights a tag means today, and whether it read all."""
 
+import json
 from typing import Any
 
-import httpx
 from inspect_ai.model import ChatMessage, Model, ModelOutput
 
 from evaltasks.calls.budget import RunFault
 from evaltasks.calls.session import Session
+from evaltasks.common.http import RequestFailed, request
 
 KEPT_TOKENS = 4
 MOST_BYTES_A_TOKEN = 5
@@ -65,9 +66,9 @@ async def _listed(model: Model, listing: str) -> dict[str, Any]:
         return {}
     url = model.api.base_url.rstrip("/").removesuffix("/v1") + f"/api/{listing}"
     try:
-        async with httpx.AsyncClient(timeout=30) as client:
-            listed = (await client.get(url)).json()["models"]
+        _, text = await request("GET", url, timeout=30)
+        listed = json.loads(text)["models"]
         entries = {str(entry["name"]).lower(): entry for entry in listed}
-    except (httpx.HTTPError, ValueError, LookupError, TypeError):
+    except (RequestFailed, ValueError, LookupError, TypeError):
         return {}
     return entries.get(f"{tag}:latest") or entries.get(tag) or {}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from evaltasks.common.policy import MetricRule, TaskEntry
-from evaltasks.gate.result import MetricResult
+from evaltasks.gate.metric_result import MetricResult
 from evaltasks.record.metric import LEAK_METRIC
 from evaltasks.record.run import RowRecord, Run
 from evaltasks.stats.intervals import difference_interval

@@ -6,7 +6,7 @@ import numpy as np
 
 from evaltasks.common.policy import COST_METRIC, LATENCY_QUANTILES, MetricRule
 from evaltasks.gate.evidence import Evidence, Pair
-from evaltasks.gate.result import MetricResult
+from evaltasks.gate.metric_result import MetricResult
 from evaltasks.record.run import RowRecord, Run
 from evaltasks.stats.intervals import difference_interval, quantile_change_interval
 from evaltasks.stats.sign_flip import p_of_drop

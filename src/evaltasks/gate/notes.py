@@ -4,24 +4,10 @@ from collections.abc import Iterator
 
 from evaltasks.common.wording import count, one_line
 from evaltasks.gate.agreement import same_model
-from evaltasks.gate.errors import dataset_changed
-from evaltasks.gate.evidence import Pair
 from evaltasks.record.run import Run
 
 
-def notes_on(run: Run, baseline: Run, pairs: list[Pair]) -> Iterator[str]:
-    left_out = len(run.rows) - len(pairs)
-    if dataset_changed(run, baseline):
-        yield (
-            f"The dataset changed: {count(len(pairs), 'unchanged row')} compared, and {left_out:,} "
-            "new or edited left out. They need a new baseline, from the merge or from: "
-            "evaltasks baseline"
-        )
-    elif left_out:
-        yield (
-            f"The baseline is a smoke run, so {count(left_out, 'row')} had nothing to be held "
-            "against. Take a full one: evaltasks baseline"
-        )
+def notes_on(run: Run, baseline: Run) -> Iterator[str]:
     if failed := [
         (row.id, one.failure) for row in run.rows.values() for one in row.attempts if one.failure
     ]:

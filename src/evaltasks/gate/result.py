@@ -1,17 +1,12 @@
 """What the gate takes, and what it finds. Every report renders a `GateResult`."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 from evaltasks.common.policy import Tier
+from evaltasks.gate.metric_result import MetricResult, RowChange, Verdict
 from evaltasks.record.run import Origin, Run
 from evaltasks.record.usage import Usage
-
-Verdict = Literal["pass", "inconclusive", "regressed", "error"]
-MILDEST_FIRST: tuple[Verdict, ...] = ("pass", "inconclusive", "regressed", "error")
-Unit = Literal["score", "seconds", "usd"]
 
 
 @dataclass
@@ -28,49 +23,6 @@ class Comparison:
     """The baseline's answers under the run's judges, which `baseline` has taken over."""
     earlier: Run | None = None
     """The smoke run that led to this one."""
-
-
-@dataclass
-class MetricResult:
-    name: str
-    candidate: float
-    baseline: float | None = None
-    """None, like the figures of the change, when the baseline has no such scores."""
-    delta: float | None = None
-    low: float | None = None
-    high: float | None = None
-    p: float | None = None
-    """One-sided, before the correction."""
-    verdict: Verdict = "pass"
-    reasons: list[str] = field(default_factory=list)
-    unit: Unit = "score"
-    rows: int = 0
-    worse: int = 0
-    better: int = 0
-    unscored: int = 0
-    not_applicable: int = 0
-    since_anchor: float | None = None
-    detectable_drop: float | None = None
-    too_few_rows: bool = False
-    """No drop, however large, could have been told from noise."""
-    rows_to_settle: int | None = None
-    beyond_noise: bool = False
-    """It failed, and no repeat could change that."""
-
-
-@dataclass
-class RowChange:
-    """A row that got worse, on the metric that matters most. A holdout row has no text."""
-
-    id: str
-    metric: str
-    baseline: float | None
-    candidate: float
-    why: str
-    question: str | None
-    was: str | None
-    now: str | None
-    critical: bool
 
 
 @dataclass
@@ -144,7 +96,3 @@ class Acceptance:
     @property
     def exit_code(self) -> int:
         return 0 if self.path else 2 if self.errors or self.losses else 1
-
-
-def worst(rulings: Iterable[Verdict]) -> Verdict:
-    return max(rulings, key=MILDEST_FIRST.index, default="pass")

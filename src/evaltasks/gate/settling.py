@@ -13,8 +13,8 @@ from evaltasks.gate.errors import WOULD_PASS
 from evaltasks.gate.evidence import leaks, rules_for, same_row, score_evidence, shared_rows
 from evaltasks.gate.limits import Group as Group
 from evaltasks.gate.limits import Limit, limits_of
-from evaltasks.gate.result import Verdict, worst
-from evaltasks.gate.verdict import apply_rules
+from evaltasks.gate.metric_result import Verdict, worst
+from evaltasks.gate.metrics import apply_rules
 from evaltasks.record.metric import LEAK_METRIC
 from evaltasks.record.run import RowRecord, Run
 from evaltasks.stats.sequential import PositiveSum

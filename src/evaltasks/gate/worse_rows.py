@@ -1,7 +1,7 @@
 """The rows that got worse, in the order in which a person should read them."""
 
 from evaltasks.gate.evidence import Evidence, Pair
-from evaltasks.gate.result import MILDEST_FIRST, RowChange
+from evaltasks.gate.metric_result import MILDEST_FIRST, RowChange
 from evaltasks.record.metric import LEAK_METRIC
 from evaltasks.record.run import RowRecord, Run
 from evaltasks.stats.sign_flip import TIE

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from evaltasks.common.wording import count
-from evaltasks.gate.result import Comparison, GateResult, MetricResult, TaskResult
+from evaltasks.gate.metric_result import MetricResult
+from evaltasks.gate.result import Comparison, GateResult, TaskResult
 from evaltasks.record.run import Run
 from evaltasks.report import phrases
 from evaltasks.report.html.charts import interval_bar

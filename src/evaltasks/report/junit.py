@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from evaltasks.common.wording import one_line
-from evaltasks.gate.result import GateResult, MetricResult, TaskResult
+from evaltasks.gate.metric_result import MetricResult
+from evaltasks.gate.result import GateResult, TaskResult
 from evaltasks.report import phrases
 
 ROWS_SHOWN = 20

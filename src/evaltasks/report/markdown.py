@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from evaltasks.common.wording import count, one_line
-from evaltasks.gate.result import MILDEST_FIRST, GateResult, RowChange, TaskResult
+from evaltasks.gate.metric_result import MILDEST_FIRST, RowChange
+from evaltasks.gate.result import GateResult, TaskResult
 from evaltasks.report import phrases
 from evaltasks.report.markdown_text import bullets, table, text
 

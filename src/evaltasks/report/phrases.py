@@ -5,7 +5,8 @@ from pathlib import Path
 
 from evaltasks.common.errors import short_path
 from evaltasks.common.wording import amount, count, one_line, with_interval
-from evaltasks.gate.result import GateResult, MetricResult, TaskResult
+from evaltasks.gate.metric_result import MetricResult
+from evaltasks.gate.result import GateResult, TaskResult
 from evaltasks.record.run import Origin
 from evaltasks.record.usage import Usage
 

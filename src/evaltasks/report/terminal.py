@@ -1,7 +1,8 @@
 """The gate's verdict for a terminal: the verdict first, the next step last."""
 
 from evaltasks.common.wording import count, one_line
-from evaltasks.gate.result import GateResult, RowChange, TaskResult
+from evaltasks.gate.metric_result import RowChange
+from evaltasks.gate.result import GateResult, TaskResult
 from evaltasks.report import phrases
 from evaltasks.report.screen import headline, safe_lines, screen
 from evaltasks.report.table import columns

@@ -10,7 +10,7 @@ from inspect_ai.solver import Solver, solver
 from evaltasks.calls.session import Session
 from evaltasks.common.hashing import digest
 from evaltasks.common.wording import count, some
-from evaltasks.gate.errors import redefined
+from evaltasks.gate.comparable import redefined
 from evaltasks.gate.evidence import shared_rows
 from evaltasks.gate.result import Comparison
 from evaltasks.record.run import Attempt, RowRecord, Run, SystemInfo

@@ -37,7 +37,7 @@ def expected_of(metadata: Mapping[str, Any], targets: Sequence[str]) -> Expected
     given: dict[str, Any] = found if isinstance(found := metadata.get("expected"), dict) else {}
     references = [text for text in targets if text]
     if KEY in metadata:
-        return Expected.model_construct(**given | {"reference": references})
+        return Expected.model_construct(None, **given | {"reference": references})
     expected = Expected.model_validate(given)
     expected.reference = expected.reference or references
     return expected

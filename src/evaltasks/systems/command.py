@@ -18,6 +18,7 @@ from evaltasks.common.errors import UserError
 from evaltasks.privacy.secrets import Redactor
 from evaltasks.project.root import project_root
 from evaltasks.systems.reply import SystemFailure
+from evaltasks.systems.request import Request
 from evaltasks.systems.shapes import (
     MAX_REPLY_BYTES,
     TOO_LARGE,
@@ -27,7 +28,7 @@ from evaltasks.systems.shapes import (
     decoded,
     filled,
 )
-from evaltasks.systems.solver import DEFAULT_TIMEOUT, Request, system_info, system_solver
+from evaltasks.systems.solver import DEFAULT_TIMEOUT, system_info, system_solver
 
 KEPT_ERROR_BYTES = 2**16
 SHOWN_ERROR_CHARACTERS = 240

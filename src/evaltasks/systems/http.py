@@ -8,8 +8,9 @@ from inspect_ai.solver import Solver, solver
 from evaltasks.project.root import project_root
 from evaltasks.systems.environment import Environment
 from evaltasks.systems.reply import SystemFailure
+from evaltasks.systems.request import Request
 from evaltasks.systems.shapes import ReplyShape, check_body, decoded, filled
-from evaltasks.systems.solver import DEFAULT_TIMEOUT, Request, system_info, system_solver
+from evaltasks.systems.solver import DEFAULT_TIMEOUT, system_info, system_solver
 
 if TYPE_CHECKING:
     from evaltasks.systems.service import Response

@@ -20,7 +20,8 @@ from evaltasks.project.root import project_root, relative_name
 from evaltasks.record.run import SystemInfo
 from evaltasks.systems.function import ProjectFunction, Target
 from evaltasks.systems.reply import Reply, SystemFailure, TimedOut, parse_reply, without_reasoning
-from evaltasks.systems.solver import DEFAULT_TIMEOUT, Input, Request, system_info, system_solver
+from evaltasks.systems.request import Input, Request
+from evaltasks.systems.solver import DEFAULT_TIMEOUT, system_info, system_solver
 
 PLACEHOLDER = re.compile(r"\{\{ ?(input|question|context) ?\}\}|\{(input|question|context)\}")
 DEFAULT_MAX_TOKENS = 4096

@@ -6,7 +6,8 @@ from inspect_ai.solver import Solver, solver
 
 from evaltasks.project.root import project_root
 from evaltasks.systems.function import ProjectFunction, Target
-from evaltasks.systems.solver import DEFAULT_TIMEOUT, Request, system_info, system_solver
+from evaltasks.systems.request import Request
+from evaltasks.systems.solver import DEFAULT_TIMEOUT, system_info, system_solver
 
 
 @solver

@@ -13,7 +13,8 @@ from evaltasks.record.run import SystemInfo
 from evaltasks.record.samples import failure_of
 from evaltasks.record.stamp import KEY
 from evaltasks.systems.reply import Reply, SystemFailure, parse_reply, without_reasoning
-from evaltasks.systems.solver import REPLY_KEY, Request, system_info, system_solver
+from evaltasks.systems.request import Request
+from evaltasks.systems.solver import REPLY_KEY, system_info, system_solver
 
 Replies = dict[str, list[Reply | None]]
 """Each row's replies, by epoch. None stands where the system failed."""

@@ -10,7 +10,7 @@ from jmespath.exceptions import JMESPathError
 
 from evaltasks.common.errors import UserError
 from evaltasks.systems.reply import SystemFailure
-from evaltasks.systems.solver import Input
+from evaltasks.systems.request import Input
 
 MAX_REPLY_BYTES = 16 * 2**20
 TOO_LARGE = f"the reply is larger than the limit of {MAX_REPLY_BYTES // 2**20} MB"

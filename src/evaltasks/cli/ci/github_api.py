@@ -1,12 +1,12 @@
 """The few calls that we make to GitHub's REST API, with the job's own token."""
 
+import json
 import os
 from collections.abc import Iterator
 from typing import Any
 
-import httpx
-
 from evaltasks.common.errors import UserError
+from evaltasks.common.http import RequestFailed, request_and_wait
 from evaltasks.common.wording import one_line
 from evaltasks.privacy.secrets import Redactor
 
@@ -41,11 +41,11 @@ def call(method: str, path: str, body: object = None) -> Any:
         "X-GitHub-Api-Version": "2022-11-28",
     }
     try:
-        response = httpx.request(method, url, json=body, headers=headers, timeout=20)
-        if response.is_success:
-            return response.json()
-        cause = f"{response.status_code} {response.text}"
-    except (httpx.HTTPError, ValueError) as error:
+        status, text = request_and_wait(method, url, 20, body, headers)
+        if 200 <= status < 300:
+            return json.loads(text)
+        cause = f"{status} {text}"
+    except (RequestFailed, ValueError) as error:
         cause = f"{type(error).__name__}: {error}"
     request = f"{method} {path.partition('?')[0]}"
     raise UserError(f"GitHub failed {request}: {one_line(Redactor()(cause), 200)}")

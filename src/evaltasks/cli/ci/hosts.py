@@ -5,7 +5,7 @@ from evaltasks.cli.ci.host import Host
 
 def host_named(name: str | None) -> Host:
     if name == "github":
-        from evaltasks.cli.ci.github import GitHub  # httpx, which a local run does without
+        from evaltasks.cli.ci.github import GitHub
 
         return GitHub()
     if name == "gitlab":

@@ -6,7 +6,7 @@ from typing import Any
 
 from evaltasks.calls.prompt_file import PromptSettings
 from evaltasks.systems.prompt import DEFAULT_MAX_TOKENS, PLACEHOLDER, render
-from evaltasks.systems.solver import Input
+from evaltasks.systems.request import Input
 
 PROVIDERS = {
     "openai": "openai:chat",

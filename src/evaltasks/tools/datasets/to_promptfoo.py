@@ -27,7 +27,7 @@ from evaltasks.runner.jobs import find_jobs
 from evaltasks.scorers.wrapper import measure_of
 from evaltasks.systems.function import ProjectFunction
 from evaltasks.systems.reply import parse_reply
-from evaltasks.systems.solver import Input
+from evaltasks.systems.request import Input
 from evaltasks.tools.datasets import promptfoo_bridge as bridge
 from evaltasks.tools.datasets.left_out import LeftOut
 from evaltasks.tools.datasets.promptfoo_prompt import (

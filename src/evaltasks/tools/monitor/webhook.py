@@ -7,6 +7,7 @@ import os
 from html import escape
 
 from evaltasks.common.errors import UserError
+from evaltasks.common.http import RequestFailed, request_and_wait
 from evaltasks.common.wording import one_line
 from evaltasks.tools.monitor import phrases
 from evaltasks.tools.monitor.alarm import Alarm
@@ -45,15 +46,13 @@ class Webhook:
         return None
 
     def _post(self, text: str) -> str | None:
-        import httpx
-
         # With these three escaped, no id or model name can become a link or a mention.
         body = {"text": escape(text, quote=False), "mrkdwn": False}
         try:
-            response = httpx.post(self._url, json=body, timeout=TIMEOUT_SECONDS)
-            cause = None if response.is_success else f"HTTP {response.status_code}"
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            cause = type(error).__name__
+            status, _ = request_and_wait("POST", self._url, TIMEOUT_SECONDS, body)
+            cause = None if 200 <= status < 300 else f"HTTP {status}"
+        except RequestFailed as error:
+            cause = str(error)
         return (
             cause and f"the webhook in {self._variable} failed ({cause}); the next run tries again"
         )
