@@ -9,8 +9,8 @@ from evaltasks.record.run import Run
 from evaltasks.report import phrases
 from evaltasks.report.html.charts import interval_bar
 from evaltasks.report.html.markup import Content, Html, badge, paragraphs, table, tag
-from evaltasks.report.html.page import page
-from evaltasks.report.html.rows import rows_script, side_by_side
+from evaltasks.report.html.page import page, rows_script
+from evaltasks.report.html.rows import side_by_side
 
 TONES = {"pass": "good", "inconclusive": "doubt", "regressed": "bad", "error": "bad"}
 

@@ -6,7 +6,19 @@ from evaltasks.common.wording import count, one_line
 from evaltasks.gate.metric_result import MILDEST_FIRST, RowChange
 from evaltasks.gate.result import GateResult, TaskResult
 from evaltasks.report import phrases
-from evaltasks.report.markdown_text import bullets, table, text
+from evaltasks.report.markdown_text import bullets, table, tag_text, text
+from evaltasks.report.model import (
+    Block,
+    Fold,
+    Group,
+    Headline,
+    Notes,
+    Report,
+    Row,
+    Rows,
+    Section,
+    Table,
+)
 
 # A comment holds 65,536 characters. Bytes are never fewer, however those are counted.
 MOST_BYTES = 60_000
@@ -73,3 +85,45 @@ def _cells(row: RowChange) -> list[str]:
     why = f"{row.metric}, {row.why}" if row.why else row.metric
     name = one_line(row.id, 40) + " (critical)" * row.critical
     return [name, *(one_line(cell or "", 200) for cell in (row.question, why, row.was, row.now))]
+
+
+TONES = {"good": "✅ ", "doubt": "⚠️ ", "bad": "❌ ", "error": "🛑 ", "plain": ""}
+MAX_TEXT = 300
+
+
+def to_markdown(report: Report, lined_up: bool = False) -> str:
+    """Tables that are `lined_up` are longer, and read well in a terminal too."""
+    return _joined(report, lined_up) + "\n"
+
+
+def _joined(report: Report, lined_up: bool) -> str:
+    return "\n\n".join(filter(None, (_block(block, lined_up) for block in report)))
+
+
+def _block(block: Block, lined_up: bool) -> str:
+    match block:
+        case Headline(verdict, subject, tone, level):
+            words = ": ".join(map(text, filter(None, [verdict, subject])))
+            return f"{'#' * (level + 1)} {TONES[tone]}{words}"
+        case Notes(lines, "list"):
+            return bullets(lines)
+        case Notes(lines):
+            return "<br>\n".join(map(text, lines))
+        case Table(headings, rows, align) if rows:
+            cells = [[str(cell) for cell in row] for row in rows]
+            return table([headings or [""] * len(align), *cells], align, lined_up)
+        case Rows(rows, more):
+            return "\n\n".join(filter(None, [*map(_example, rows), text(more)]))
+        case Group(blocks):
+            return _joined(blocks, lined_up)
+        case Section(title, blocks) if inside := _joined(blocks, lined_up):
+            return f"#### {text(title)}\n\n{inside}"
+        case Fold(summary, blocks) if inside := _joined(blocks, lined_up):
+            return f"<details><summary>{tag_text(summary)}</summary>\n\n{inside}\n\n</details>"
+    return ""
+
+
+def _example(row: Row) -> str:
+    lines = [f"<b>{text(row.name)}</b> {text(row.text, MAX_TEXT)}".rstrip()]
+    lines += [f"- {text(label)}: {text(said, MAX_TEXT)}" for label, said in row.details]
+    return "\n".join(lines)

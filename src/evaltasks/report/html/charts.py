@@ -1,30 +1,16 @@
 """Charts, as inline SVG. They need no script, and take their colours from the page."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from evaltasks.report.html.axes import Axis, Frame, round_axis
 from evaltasks.report.html.markup import Html, joined, tag
-
-Interval = tuple[float, float]
+from evaltasks.report.model import Interval
+from evaltasks.report.model import Point as Point
 
 BAR_WIDTH, BAR_HEIGHT, BAR_MARGIN = 140, 16, 6
 DOTS_UP_TO = 120
 DAY = 86_400
-
-
-@dataclass(frozen=True)
-class Point:
-    x: float
-    y: float
-    interval: Interval | None = None
-    """Around `y`."""
-    note: str = ""
-    """Shown under the pointer."""
-    label: str = ""
-    """A letter or two, drawn in the point."""
-    hollow: bool = False
 
 
 def interval_bar(

@@ -4,7 +4,21 @@ import hashlib
 from base64 import b64encode
 from pathlib import Path
 
+from evaltasks.report.html.blocks import markup_of
 from evaltasks.report.html.markup import Content, Html, tag
+from evaltasks.report.model import Headline, Report, SideBySide
+
+
+def to_html(report: Report) -> str:
+    """A whole document, light or dark as the reader's system is, titled by its headline."""
+    first = next(block for block in report if isinstance(block, Headline))
+    has_rows = any(isinstance(block, SideBySide) for block in report)
+    title = f"{first.verdict} {first.subject}".strip()
+    return page(title, markup_of(report), script=rows_script() if has_rows else "")
+
+
+def rows_script() -> str:
+    return asset("words.js") + asset("rows.js")
 
 
 def page(title: str, *body: Content, script: str = "") -> str:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 
 from evaltasks.record.run import Attempt, RowRecord, Run
 from evaltasks.report.html.markup import Html, tag
-from evaltasks.report.html.page import asset
 
 MAX_ANSWER, MAX_REASON = 20_000, 500
 SHOW = {
@@ -14,11 +13,6 @@ SHOW = {
     "better": "got better",
     "changed": "answer changed",
 }
-
-
-def rows_script() -> str:
-    """For `page`, once however many `side_by_side` it has."""
-    return asset("words.js") + asset("rows.js")
 
 
 def side_by_side(runs: Mapping[str, Run], show: str = "all") -> Html:

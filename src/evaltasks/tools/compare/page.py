@@ -6,8 +6,8 @@ from string import ascii_uppercase
 from evaltasks.report.html.axes import round_axis
 from evaltasks.report.html.charts import Point, interval_bar, scatter
 from evaltasks.report.html.markup import Content, Html, badge, joined, paragraphs, table, tag
-from evaltasks.report.html.page import page
-from evaltasks.report.html.rows import rows_script, side_by_side
+from evaltasks.report.html.page import page, rows_script
+from evaltasks.report.html.rows import side_by_side
 from evaltasks.tools.compare import phrases
 from evaltasks.tools.compare.result import Decision, Standing
 
@@ -23,7 +23,7 @@ def render(decision: Decision) -> str:
         opening,
         _runs(decision),
         paragraphs([phrases.UNITS, *decision.notes], quiet=True),
-        tag("div", _charts(decision), class_="charts"),
+        _charts(decision),
         _sections(decision),
         side_by_side(runs),
         script=rows_script(),
