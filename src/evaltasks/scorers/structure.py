@@ -11,7 +11,7 @@ from inspect_ai.scorer import Scorer, scorer
 from evaltasks.common.errors import UserError
 from evaltasks.common.files.text import MAX_SETTINGS_BYTES, read_text
 from evaltasks.common.wording import one_line
-from evaltasks.privacy.pii import mask_pii
+from evaltasks.privacy.masking import mask
 from evaltasks.project.root import project_root
 from evaltasks.scorers.check import Case, Outcome
 from evaltasks.scorers.wrapper import MEAN, check_scorer
@@ -61,7 +61,7 @@ def _check(text: str, validator: "Validator") -> Outcome:
         return Outcome(0.0, "nested too deeply to check")
     if error is None:
         return Outcome(1.0, "valid")
-    return Outcome(0.0, one_line(mask_pii(f"{error.json_path}: {error.message}"), 300))
+    return Outcome(0.0, one_line(mask(f"{error.json_path}: {error.message}"), 300))
 
 
 def _no_constant(name: str) -> NoReturn:
