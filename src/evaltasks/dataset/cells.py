@@ -4,9 +4,12 @@ import ast
 import json
 import re
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic_core import from_json
+
+from evaltasks.common.files.grid import name_key
 
 LIST_MARK = re.compile(r"^\s*[-*•]\s+", re.MULTILINE)
 GRADED = re.compile(r"(.+): +(-?\d+(?:\.\d+)?)")
@@ -40,6 +43,30 @@ def items(cell: str, separators: str = ",;|") -> Any:
         raise ValueError("starts like JSON, but is not valid JSON")
     parts = re.split(f"[{separators}\n]", LIST_MARK.sub("", cell))
     return [part.strip() for part in parts if part.strip()]
+
+
+def lines(cell: str, name: str) -> list[Any]:
+    """One item a line, or a JSON list. `[0-9]` and `[12]` are patterns, and no lists."""
+    value = literal(cell.strip()) if cell.strip() else []
+    if isinstance(value, list) and all(isinstance(item, str | dict) for item in value):
+        return value
+    if re.match(r"""\s*\[\s*(\{\s*['"]|['"].*['"]\s*,)""", cell):
+        raise ValueError(f"{name}: starts like JSON, but is not valid JSON")
+    return [line.strip() for line in LIST_MARK.sub("", cell).split("\n") if line.strip()]
+
+
+def column(metadata: Mapping[str, Any], name: str) -> Any:
+    """The value under `name`, however the file spells it."""
+    if name in metadata:
+        return metadata[name]
+    return next((metadata[key] for key in metadata if name_key(key) == name), None)
+
+
+def variables(metadata: Mapping[str, Any]) -> dict[str, Any]:
+    """The object under `vars`, which a cell holds as JSON. Anything else there is metadata."""
+    given = column(metadata, "vars")
+    found = literal(given) if isinstance(given, str) and given else given
+    return {str(name): value for name, value in found.items()} if isinstance(found, dict) else {}
 
 
 def facts(cell: str) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 
 from evaltasks.common.files.grid import name_key
 from evaltasks.common.wording import did_you_mean, some
-from evaltasks.dataset import cells
+from evaltasks.dataset import cells, expected
 from evaltasks.dataset.formats import Cell
 
 Fields = Mapping[str, str | None]
@@ -31,6 +31,8 @@ NAMES = {
     "split": (),
 }
 EXPECTED = ("reference", "facts", "relevant", "refuse", "tool_calls")
+ONLY_BY_NAME = ("vars", "turns", "goal")
+"""Fields that `fields` can name. Under their own names they are read from the metadata."""
 FROM_CELL: dict[str, Callable[[str], Any]] = {
     "input": cells.chat,
     "facts": cells.facts,
@@ -39,9 +41,16 @@ FROM_CELL: dict[str, Callable[[str], Any]] = {
     "tool_calls": cells.items,
     "tags": cells.items,
     "critical": cells.flag,
+    "vars": cells.literal,
 }
 # Beside any of these, `answer` is what some system said, and not what it should have said.
 NOT_BESIDE_ANSWER = ("expected", "contexts", "retrieved_contexts", "reference", *NAMES["reference"])
+
+
+def with_variables(fields: Fields | None, names: Iterable[str] | str | None) -> Fields:
+    """`fields`, with a variable for each of these columns."""
+    names = [names] if isinstance(names, str) else names or ()
+    return {**(fields or {}), **{f"vars.{name.rpartition('.')[2]}": name for name in names}}
 
 
 def known_names(fields: Fields) -> list[str]:
@@ -53,12 +62,25 @@ class Columns:
     """Shapes the records of one file. Faults are ValueErrors, for the caller to place."""
 
     def __init__(self, columns: Collection[str], fields: Fields):
-        self.fields = {field.removeprefix("expected."): name for field, name in fields.items()}
+        known = [*NAMES, *ONLY_BY_NAME, *expected.COLUMNS]
+        self.fields: dict[str, str | None] = {}
+        self.variables: dict[str, str] = {}
         for field, name in fields.items():
-            if field not in NAMES and not field.startswith("expected."):
-                raise ValueError(f"fields: there is no field {field}{did_you_mean(field, NAMES)}")
+            option = "vars" if field.startswith("vars.") else "fields"
+            if field not in known and not field.startswith(("expected.", "vars.")):
+                raise ValueError(f"fields: there is no field {field}{did_you_mean(field, known)}")
             if name and not _named(columns, [name, name.partition(".")[0]]):
-                raise ValueError(f"fields: there is no column {name}; it has {some(columns, 12)}")
+                raise ValueError(f"{option}: there is no column {name}; it has {some(columns, 12)}")
+            if option == "vars" and name:
+                self.variables[field.removeprefix("vars.")] = name
+            elif field in ONLY_BY_NAME or field in NAMES:
+                self.fields[field] = name
+            else:
+                key = field.removeprefix("expected.")
+                self.fields[key if key in NAMES else f"expected.{key}"] = name
+        usual = _named(columns, ["input", *NAMES["input"]])
+        free = set(usual) - set(_named(columns, self.variables.values()))
+        self.has_input = bool(fields.get("input", free))
         self.answer_is_reference = not _named(columns, NOT_BESIDE_ANSWER)
         self._plans: dict[tuple[str, ...], dict[str, str]] = {}
 
@@ -78,13 +100,34 @@ class Columns:
                     _put(row, f"expected.{key}", part)
             else:
                 _put(row, field, _value(field, column, value))
+        self._finish(row, record, plan)
+        return row
+
+    def _finish(self, row: dict[str, Any], record: dict[str, Any], plan: dict[str, str]) -> None:
+        if isinstance(row.get("input"), dict):
+            _object_as_input(row)
+        if self.variables:
+            row["vars"] = cells.variables(row) | self._variables(record, plan)
+        if not self.has_input and cells.variables(row):
+            row.setdefault("input", "")
         if "messages" in plan:
             _last_turn_is_the_reference(row)
-        return row
+
+    def _variables(self, record: dict[str, Any], plan: dict[str, str]) -> dict[str, Any]:
+        """An empty cell gives empty text, so that every row has every variable."""
+        found = {}
+        for variable, name in self.variables.items():
+            column = name if name in record else next(iter(_named(record, [name])), name)
+            field = plan.get(column) or plan.get(column.partition(".")[0], "")
+            if field in EXPECTED or field.startswith("expected"):
+                raise ValueError(f"vars: {name} is what the row expects, which no system may see")
+            value = record.get(column)
+            found[variable] = "" if value is None or value != value else _plain(value)
+        return found
 
     def _with_nested(self, record: dict[str, Any]) -> dict[str, Any]:
         """`answers.text` in `fields` reaches into a record."""
-        for name in self.fields.values():
+        for name in (*self.fields.values(), *self.variables.values()):
             if name and "." in name and name not in record:
                 value: Any = record
                 for key in name.split("."):
@@ -95,13 +138,15 @@ class Columns:
     def _plan(self, columns: tuple[str, ...]) -> dict[str, str]:
         """The field of each column. The columns left over are metadata."""
         plan = {
-            column: field if field in NAMES else f"expected.{field}"
+            column: field
             for field, name in self.fields.items()
             for column in _named(columns, [name] if name else [])
         }
+        variables = _named(columns, self.variables.values())
         for field, names in NAMES.items():
             if field not in self.fields:
-                free = [column for column in columns if column not in plan]
+                taken = [*plan, *variables] if field == "input" else plan
+                free = [column for column in columns if column not in taken]
                 plan |= dict.fromkeys(self._usual(free, field, names), field)
         for column in columns:
             if column not in plan and column.partition(".")[0].strip().lower() == "expected":
@@ -160,6 +205,15 @@ def _put(row: dict[str, Any], field: str, value: Any) -> None:
         if key in within:
             raise ValueError(f'{key}: given twice; to leave a column out: fields={{"{key}": None}}')
         within[key] = value
+
+
+def _object_as_input(row: dict[str, Any]) -> None:
+    """An object is variables alone, unless all it holds is the question."""
+    given = row["input"]
+    if len(given) == 1 and _named(map(str, given), ["input", *NAMES["input"]]):
+        (row["input"],) = given.values()
+    else:
+        row["input"], row["vars"] = "", cells.variables(row) | given
 
 
 def _last_turn_is_the_reference(row: dict[str, Any]) -> None:

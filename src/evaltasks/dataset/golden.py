@@ -1,6 +1,7 @@
 """A golden set as an Inspect dataset."""
 
 import inspect
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast, get_args
 
@@ -11,10 +12,11 @@ from evaltasks.common.errors import UserError
 from evaltasks.common.hashing import digest
 from evaltasks.common.heap import building
 from evaltasks.common.policy import Tier
-from evaltasks.dataset.columns import Fields
+from evaltasks.dataset.columns import Fields, with_variables
 from evaltasks.dataset.holdout import Ledger
+from evaltasks.dataset.identity import row_hash
 from evaltasks.dataset.load import load_rows, source_of
-from evaltasks.dataset.row import Row, row_hash
+from evaltasks.dataset.row import Row
 from evaltasks.dataset.tiers import smoke_rows, split_of
 from evaltasks.project.root import project_root, relative_name
 from evaltasks.project.sources import snapshot
@@ -29,17 +31,24 @@ ROLES: dict[str, Any] = {
 }
 
 
-def golden(path: str | Path, tier: str = "full", *, fields: Fields | None = None) -> Dataset:
+def golden(
+    path: str | Path,
+    tier: str = "full",
+    *,
+    fields: Fields | None = None,
+    vars: Sequence[str] | None = None,
+) -> Dataset:
     """The rows of one tier.
 
     Args:
         path: A file, or `hf://OWNER/NAME@COMMIT` for a Hugging Face dataset.
         tier: `smoke`, `full` (all but the holdout) or `release` (the holdout).
         fields: The column of each field that has no usual name, such as `{"input": "Soru"}`.
+        vars: The columns that the system sees beside the input, such as `["plan", "locale"]`.
     """
     if tier not in get_args(Tier):
         raise UserError(f"unknown tier {tier!r}; use smoke, full or release")
-    root = project_root()
+    root, fields = project_root(), with_variables(fields, vars)
     with building():
         return _dataset(path, cast(Tier, tier), fields, root, _task_file(root))
 
@@ -77,7 +86,9 @@ def _task_file(root: Path) -> list[str]:
 
 def _sample(row: Row, line: dict[str, Any], dataset: DatasetInfo) -> Sample:
     metadata = {key: value for key, value in line.items() if key not in ("id", "input")}
-    metadata[KEY] = seal(RowFacts(row_hash(line), dataset))
+    if variables := row.variables:
+        metadata["vars"] = variables
+    metadata[KEY] = seal(RowFacts(row_hash(row, line), dataset))
     given = row.plain_input
     references = row.expected.reference
     return Sample(

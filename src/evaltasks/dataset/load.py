@@ -1,6 +1,6 @@
 """From a file, or a set on the hub, to validated rows."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -9,12 +9,12 @@ from pydantic import ValidationError
 
 from evaltasks.common.errors import UserError
 from evaltasks.common.files.grid import NoHeader
-from evaltasks.common.hashing import digest
 from evaltasks.common.validation import explain
 from evaltasks.common.wording import one_line, some
 from evaltasks.dataset.columns import Columns, Fields, known_names
 from evaltasks.dataset.formats import Record, read_records
 from evaltasks.dataset.hub import hub_records, on_hub
+from evaltasks.dataset.identity import full_id, tell_apart
 from evaltasks.dataset.row import Row
 
 MAX_ROWS = 500_000
@@ -35,7 +35,7 @@ def load_rows(path: Source, fields: Fields | None = None) -> list[Row]:
 
 def placed_rows(source: Source, fields: Fields | None = None) -> list[Placed]:
     """Each row with its place. Ids may repeat."""
-    return list(rows_of(records_of(source, fields or {}), source, fields or {}))
+    return rows_of(records_of(source, fields or {}), source, fields or {})
 
 
 def unique(rows: Iterable[Placed], source: Source) -> list[Row]:
@@ -43,7 +43,7 @@ def unique(rows: Iterable[Placed], source: Source) -> list[Row]:
     for place, row in rows:
         if row.id in first:
             cause = f"the id {one_line(row.id, 80)} is also on {first[row.id][0]}"
-            if row.id == digest(row.plain_input, 12):
+            if row.id in (row.default_id(), full_id(row)):
                 cause = f"the same input is on {first[row.id][0]}; remove one, or give them ids"
             raise UserError(cause, source, place)
         first[row.id] = place, row
@@ -69,7 +69,7 @@ def rows_of(
     source: Source,
     fields: Fields,
     skip: Callable[[str, str], None] | None = None,
-) -> Iterator[Placed]:
+) -> list[Placed]:
     """Empties `records` as it goes, so that a large set is not held twice.
 
     With `skip`, a bad row's cause and place go there and the other rows go on.
@@ -81,15 +81,21 @@ def rows_of(
         columns = Columns(dict.fromkeys(key for _, record in records for key in record), fields)
     except ValueError as error:
         raise UserError(str(error), source) from None
+    placed, unnamed = [], []
     while records:
         place, record = records.pop()
         try:
-            yield place, _row(columns.shape(record), record)
+            shaped = columns.shape(record)
+            placed.append((place, row := _row(shaped, record)))
+            if not str(shaped.get("id", "")).strip():
+                unnamed.append(row)
         except ValueError as error:
             cause = explain(error) if isinstance(error, ValidationError) else str(error)
             if skip is None:
                 raise UserError(cause, source, place) from None
             skip(cause, place)
+    tell_apart(unnamed, always=bool(columns.variables))
+    return placed
 
 
 def _is_given(value: Any) -> bool:

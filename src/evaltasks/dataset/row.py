@@ -17,6 +17,9 @@ from pydantic import (
 from evaltasks.common.files.grid import name_key
 from evaltasks.common.hashing import digest
 from evaltasks.common.validation import listed
+from evaltasks.dataset import cells
+
+NO_INPUT = "should be text, a list of chat messages or an object of variables, and not empty"
 
 
 def _id(value: Any) -> Any:
@@ -129,6 +132,7 @@ class Expected(_Part):
 class Row(_Part):
     id: Id = ""
     input: str | list[Message]
+    """Empty in a row of variables alone."""
     expected: Expected = Field(default_factory=Expected)
     tags: Texts = Field(default_factory=list)
     group: Id | None = None
@@ -140,8 +144,8 @@ class Row(_Part):
     def _text_or_chat(cls, given: Any) -> Any:
         if isinstance(given, list) and given:
             return [Message.model_validate(message) for message in given]
-        if isinstance(given, dict | list | bool) or not str(given).strip():
-            raise ValueError("should be text or a list of chat messages, and not empty")
+        if isinstance(given, dict | list | bool) or (given != "" and not str(given).strip()):
+            raise ValueError(NO_INPUT)
         return given
 
     @field_validator("split", mode="before")
@@ -154,7 +158,9 @@ class Row(_Part):
 
     @model_validator(mode="after")
     def _identify(self) -> Self:
-        self.id = self.id or digest(self.plain_input, 12)
+        if not self.input and not self.variables:
+            raise ValueError(f"input: {NO_INPUT}")
+        self.id = self.id or self.default_id()
         self.group = self.group or None
         self.tags = [tag.strip() for tag in self.tags if tag.strip()]
         return self
@@ -166,14 +172,18 @@ class Row(_Part):
             return self.input
         return [{"role": message.role, "content": message.content} for message in self.input]
 
+    @property
+    def variables(self) -> dict[str, Any]:
+        """All that a system sees of the row besides its input."""
+        return cells.variables(self.model_extra or {})
+
+    def default_id(self) -> str:
+        """A hash of the input, and of the variables where there is nothing else."""
+        return digest(self.plain_input or self.variables, 12)
+
     def plain(self) -> dict[str, Any]:
         """The row as it is written to JSONL."""
         line = self.model_dump(mode="json", exclude_defaults=True)
         if len(self.expected.reference) == 1:
             line["expected"]["reference"] = self.expected.reference[0]
         return line
-
-
-def row_hash(line: dict[str, Any]) -> str:
-    """Covers what a score depends on, so that a row with a new tag stays comparable."""
-    return digest([line["input"], line.get("expected")], 12)

@@ -10,8 +10,9 @@ from evaltasks.common.errors import UserError, short_path
 from evaltasks.common.wording import one_line
 from evaltasks.dataset.columns import Fields
 from evaltasks.dataset.hub import on_hub
+from evaltasks.dataset.identity import row_hash
 from evaltasks.dataset.load import load_rows, source_of
-from evaltasks.dataset.row import Row, row_hash
+from evaltasks.dataset.row import Row
 
 DEFAULTS = {"split": "dev", "critical": False}
 
@@ -69,7 +70,7 @@ def _change(before: Row, after: Row, private: bool) -> Change:
         for key in was | now
         if was.get(key) != now.get(key)
     }
-    same = row_hash(lines[0]) == row_hash(lines[1])
+    same = row_hash(before, lines[0]) == row_hash(after, lines[1])
     return Change(after.id, private, None if private else after.plain_input, fields, same)
 
 
