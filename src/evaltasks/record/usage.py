@@ -13,6 +13,8 @@ class Usage:
     unpriced: int = 0
     """Calls to a model with no known price, which `usd` leaves out."""
     seconds: float = 0.0
+    replayed: int = 0
+    """Calls that got the baseline's recorded reply. They are in no other field."""
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -22,4 +24,5 @@ class Usage:
             self.usd + other.usd,
             self.unpriced + other.unpriced,
             self.seconds + other.seconds,
+            self.replayed + other.replayed,
         )
