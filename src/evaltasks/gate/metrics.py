@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 
 from evaltasks.common.policy import EXPENSE_METRICS, Policy
+from evaltasks.gate.errors import stopped_too_soon
 from evaltasks.gate.evidence import Evidence, Pair, rules_for, score_evidence
 from evaltasks.gate.expense import expense_evidence
+from evaltasks.gate.metric_result import worst
 from evaltasks.gate.result import TaskResult
 from evaltasks.gate.rules import HARD_LIMIT_ROWS, doubts, regressions
+from evaltasks.gate.worse_rows import worse_rows
 from evaltasks.record.run import Run
 from evaltasks.stats.holm import holm
 from evaltasks.stats.power import detectable_drop, rows_to_settle
@@ -21,8 +24,18 @@ def apply_rules(evidence: list[Evidence], alpha: float) -> None:
         _rule(one, alpha / max(1, tests))
 
 
+def conclude(result: TaskResult, run: Run, pairs: list[Pair], evidence: list[Evidence]) -> None:
+    """Gives the task its verdict, once the rules are applied."""
+    metrics = [one.result for one in evidence]
+    verdict = worst(metric.verdict for metric in metrics)
+    result.errors += stopped_too_soon(run, verdict)
+    if not result.errors:
+        result.verdict, result.metrics = verdict, metrics
+        result.worse_rows = worse_rows(run, pairs, evidence)
+
+
 def evidence_of(
-    run: Run, pairs: list[Pair], policy: Policy, result: TaskResult
+    run: Run, pairs: list[Pair], policy: Policy, result: TaskResult, baseline: Run | None = None
 ) -> Iterator[Evidence]:
     """What cannot be measured is added to the errors and notes of `result`."""
     for metric, tag, rule in rules_for(run.measured, policy.entry(run.task)):
