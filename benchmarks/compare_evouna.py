@@ -9,9 +9,9 @@ from pathlib import Path
 from evaltasks.common.files.jsonl import read_jsonl
 from evaltasks.common.policy import Policy
 from evaltasks.record.run import Attempt, RowRecord, Run
-from evaltasks.tools.compare import markdown
 from evaltasks.tools.compare.decide import decide
 from evaltasks.tools.compare.people import with_people
+from evaltasks.tools.compare.report import as_markdown
 from evaltasks.tools.labels.file import Label, Labels
 
 REAL = {("gpt4", "newbing"): False, ("gpt4", "chatgpt"): True}
@@ -30,7 +30,7 @@ def decision_of(data):
 
 def main(data):
     decision, missed = decision_of(data), False
-    print(markdown.render(decision))
+    print(as_markdown(decision))
     found = {frozenset((one.ahead, one.behind)): one for one in decision.differences}
     for pair, target in REAL.items():
         one = found[frozenset(pair)]

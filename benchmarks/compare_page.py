@@ -10,7 +10,7 @@ import time
 
 from playwright.sync_api import sync_playwright
 
-from evaltasks.tools.compare.page import render
+from evaltasks.tools.compare.report import as_html
 from tests.support.runs import make_run
 from tests.tools.compare.support import spending, table_of
 
@@ -52,7 +52,7 @@ def main():
         for rows in SIZES:
             runs = {"old": made_up_run(rows, 0), "new": made_up_run(rows, 1)}
             started = time.process_time()
-            html = render(table_of(**runs))
+            html = as_html(table_of(**runs))
             made, steps = time.process_time() - started, in_browser(browser, html)
             missed |= any(steps[name] > most for name, most in MOST_SECONDS.items())
             print(

@@ -5,7 +5,7 @@ from evaltasks.common.wording import amount
 from evaltasks.gate.result import Comparison
 from evaltasks.gate.verdict import gate
 from evaltasks.record.usage import Usage
-from evaltasks.report.terminal import render
+from evaltasks.report.gate.terminal import render
 from tests.support.runs import make_run
 
 

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from evaltasks.common.wording import count, one_line
 from evaltasks.gate.metric_result import MILDEST_FIRST, RowChange
 from evaltasks.gate.result import GateResult, TaskResult
-from evaltasks.report import phrases
+from evaltasks.report.gate import phrases
 from evaltasks.report.markdown_text import bullets, table, tag_text, text
 from evaltasks.report.model import (
     Block,
+    Cell,
     Fold,
     Group,
     Headline,
@@ -110,7 +111,7 @@ def _block(block: Block, lined_up: bool) -> str:
         case Notes(lines):
             return "<br>\n".join(map(text, lines))
         case Table(headings, rows, align) if rows:
-            cells = [[str(cell) for cell in row] for row in rows]
+            cells = [list(map(_cell, row)) for row in rows]
             return table([headings or [""] * len(align), *cells], align, lined_up)
         case Rows(rows, more):
             return "\n\n".join(filter(None, [*map(_example, rows), text(more)]))
@@ -121,6 +122,13 @@ def _block(block: Block, lined_up: bool) -> str:
         case Fold(summary, blocks) if inside := _joined(blocks, lined_up):
             return f"<details><summary>{tag_text(summary)}</summary>\n\n{inside}\n\n</details>"
     return ""
+
+
+def _cell(cell: str | Cell) -> str:
+    """Only trouble gets a sign, so that it stands out."""
+    if isinstance(cell, str) or cell.tone in (None, "good"):
+        return str(cell)
+    return TONES[cell.tone or "plain"] + cell.text
 
 
 def _example(row: Row) -> str:

@@ -1,82 +1,13 @@
-"""The sentences and cells that every form of the gate's report shares, as plain text."""
+"""Sentences and figures that several reports share, as plain text."""
 
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 
-from evaltasks.common.errors import short_path
-from evaltasks.common.wording import amount, count, one_line, with_interval
-from evaltasks.gate.metric_result import MetricResult
-from evaltasks.gate.result import GateResult, TaskResult
-from evaltasks.record.run import Origin
+from evaltasks.common.wording import amount, count, with_interval
 from evaltasks.record.usage import Usage
-
-METRIC_HEADINGS = ("metric", "baseline", "now", "change (95% interval)", "worse", "better", "")
-METRIC_ALIGNMENT = "<>><>><"
-
-
-def subject(task: TaskResult) -> str:
-    """`policy_qa against main@3f2a1c9, 200 rows`"""
-    parts = [one_line(task.task, 80) + (f" against {origin(task.against)}" if task.against else "")]
-    if task.rows:
-        tier = {"full": "", "smoke": "smoke ", "release": "holdout "}[task.tier]
-        parts.append(count(task.rows, f"{tier}row"))
-    if task.epochs > 1:
-        parts.append(count(task.epochs, "epoch"))
-    return ", ".join(parts)
-
-
-def origin(made: Origin) -> str:
-    if made.commit:
-        return one_line("@".join(filter(None, (made.branch, made.commit[:7]))), 80)
-    return f"the baseline of {one_line(made.created[:10], 10)}"
-
-
-def metric_cells(metric: MetricResult) -> list[str]:
-    name, now = one_line(metric.name, 60), amount(metric.candidate, metric.unit)
-    if metric.baseline is None:
-        verdict = "new" if metric.verdict == "pass" else metric.verdict
-        return [name, "-", now, "not in the baseline", "-", "-", verdict]
-    change = change_of(metric.delta or 0, metric.low or 0, metric.high or 0, metric.unit)
-    was = amount(metric.baseline, metric.unit)
-    return [name, was, now, change, f"{metric.worse:,}", f"{metric.better:,}", metric.verdict]
 
 
 def change_of(delta: float, low: float, high: float, unit: str = "score") -> str:
     return with_interval(delta, low, high, lambda value: amount(value, unit, signed=True))
-
-
-def findings(task: TaskResult) -> Iterator[str]:
-    """Why the task did not pass, or what its pass is worth."""
-    yield from (sentence(error) for error in task.errors)
-    for metric in task.metrics:
-        yield from (f"{metric.name}: {reason}." for reason in metric.reasons)
-        if metric.rows_to_settle:
-            yield f"{metric.name}: about {count(metric.rows_to_settle, 'row')} would settle it."
-    caught = [f"{amount(m.detectable_drop)} in {m.name}" for m in task.metrics if m.detectable_drop]
-    if task.verdict == "pass" and caught:
-        yield f"The smallest drop that this run could have caught: {', '.join(caught)}."
-    if task.verdict == "pass" and (blind := [m.name for m in task.metrics if m.too_few_rows]):
-        yield f"Too few rows to catch any drop in {', '.join(blind)}: it takes three or more."
-
-
-def remarks(task: TaskResult) -> Iterator[str]:
-    if task.stopped_early:
-        yield f"Stopped early: {task.stopped_early}."
-    yield from not_run(task.not_run)
-    left_out = [
-        f"{metric.name} {rows:,} {why}"
-        for metric in task.metrics
-        for rows, why in ((metric.unscored, "unscored"), (metric.not_applicable, "not applicable"))
-        if rows
-    ]
-    if left_out:
-        yield f"Rows without a score: {', '.join(left_out)}."
-    yield from task.notes
-    for who, usage in (("System", task.system_usage), ("Judges", task.judge_usage)):
-        if usage.calls or usage.saved:
-            yield f"{who}: {spending(usage)}."
-    if task.rows and not any(u.calls or u.saved for u in (task.system_usage, task.judge_usage)):
-        yield f"Model use: {spending(Usage())}."
 
 
 def not_run(reasons: Mapping[str, str]) -> list[str]:
@@ -88,23 +19,6 @@ def spending(usage: Usage) -> str:
     costs += [f"{count(usage.unpriced, 'call')} at no known price"] * bool(usage.unpriced)
     calls = f"{count(usage.calls, 'call')} made, {usage.saved:,} saved"
     return f"{calls}, {count(usage.tokens, 'token')}, {' and '.join(costs)}"
-
-
-def viewer_command(task: TaskResult) -> str:
-    folder = task.logs[0].rpartition("/")[0] if task.logs else ""
-    return f"inspect view --log-dir {folder if '://' in folder else short_path(Path(folder))}"
-
-
-def next_step(result: GateResult) -> str | None:
-    if result.failed and result.override:
-        return f"Overridden, so it does not block: {one_line(result.override, 300)}"
-    if result.failed:
-        return f"If this is intended: {result.override_advice}"
-    if result.verdict == "inconclusive":
-        repeated = any(task.epochs > 1 for task in result.tasks)
-        how = "More rows" if repeated else "More rows, or repeats with `evaltasks run`,"
-        return f"This does not block. {how} would settle it."
-    return None
 
 
 def sentence(text: str) -> str:

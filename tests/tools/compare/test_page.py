@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from evaltasks.record.withhold import withhold_private_text
-from evaltasks.tools.compare.page import render
+from evaltasks.tools.compare.report import as_html
 from tests.support.runs import make_run
 from tests.tools.compare.support import spending, table_of
 
@@ -56,7 +56,7 @@ def ids(page):
 
 
 def test_rows_are_filtered_by_direction_metric_tag_and_text(show):
-    page = show(render(table_of(**two_runs())))
+    page = show(as_html(table_of(**two_runs())))
     assert ids(page) == ["r000", "r001", "r002", "r003"]
     page.get_by_label("Show").select_option("got worse")
     assert ids(page) == ["r001", "r003"]
@@ -75,7 +75,7 @@ def test_rows_are_filtered_by_direction_metric_tag_and_text(show):
 
 
 def test_the_words_that_differ_are_marked(show):
-    page = show(render(table_of(**two_runs())))
+    page = show(as_html(table_of(**two_runs())))
     assert page.locator("del").all_text_contents() == ["14 "]
     assert page.locator("ins").all_text_contents() == ["30 ", "the "]
     assert page.evaluate("wordDifferences('退款需要五天。', '退款需要十天。')[1]") == [
@@ -90,7 +90,7 @@ def test_the_words_that_differ_are_marked(show):
 
 def test_intervals_and_charts_put_each_run_where_its_figures_say(show):
     runs = two_runs() | {"new": spending(make_run(facts=[0, 0, 0, 1]), 2.0, 0.004)}
-    page = show(render(table_of(**runs)))
+    page = show(as_html(table_of(**runs)))
     for chart in ("facts against time", "facts against cost"):
         discs = page.get_by_role("img", name=chart).locator("circle").all()
         old, new = (disc.bounding_box() for disc in discs)
@@ -106,7 +106,7 @@ def test_all_text_from_a_log_stays_text(show):
         row = spending(run, 1.0, 0.1).rows["r000"]
         row.question, row.tags = MARKUP, [MARKUP]
         row.attempts[0].answer, row.attempts[0].why = MARKUP, {MARKUP: MARKUP}
-    page = show(render(table_of(**runs)))
+    page = show(as_html(table_of(**runs)))
     page.get_by_label("Tag").select_option(index=1)
     assert page.locator("article .text").all_text_contents() == [MARKUP] * 3
     assert page.locator("img").count() == 0
@@ -116,12 +116,12 @@ def test_a_holdout_shows_no_text(show):
     runs = {name: make_run(system=name, tier="release", m=[1]) for name in ("old", "new")}
     for run in runs.values():
         withhold_private_text(run)
-    assert show(render(table_of(**runs))).get_by_text("The text is withheld.").count() == 2
+    assert show(as_html(table_of(**runs))).get_by_text("The text is withheld.").count() == 2
 
 
 def test_five_thousand_rows_by_keyboard_draw_one_pageful(show):
     runs = {"old": make_run(m=[1] * 5000), "new": make_run(m=[1, 0] * 2500)}
-    page = show(render(table_of(**runs)))
+    page = show(as_html(table_of(**runs)))
 
     def tab_to(name):
         for _ in range(10):
@@ -139,7 +139,7 @@ def test_five_thousand_rows_by_keyboard_draw_one_pageful(show):
 
 
 def test_light_and_dark_follow_the_system(show):
-    page, colours = show(render(table_of(**two_runs()))), []
+    page, colours = show(as_html(table_of(**two_runs()))), []
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
         colours.append(page.evaluate("getComputedStyle(document.body).backgroundColor"))

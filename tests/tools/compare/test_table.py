@@ -14,11 +14,11 @@ from evaltasks.common.policy import Policy
 from evaltasks.record.metric import MetricInfo
 from evaltasks.record.run import SystemInfo
 from evaltasks.record.usage import Usage
-from evaltasks.tools.compare import json_report, markdown
 from evaltasks.tools.compare.decide import decide
 from evaltasks.tools.compare.entrants import Entrant, name_entrants
 from evaltasks.tools.compare.people import with_people
 from evaltasks.tools.compare.refusals import refuse_unlike
+from evaltasks.tools.compare.report import as_json, as_markdown
 from evaltasks.tools.labels.file import Label, Labels
 from tests.support.runs import make_run
 from tests.tools.compare.support import spending, table_of
@@ -35,7 +35,7 @@ def test_a_line_has_quality_time_length_tokens_cost_and_digest():
     run.rows["r003"].attempts[0].answer = "x" * 1234
     run.system_usage = Usage(calls=100, tokens=45_000)
     run.system = SystemInfo(model_digest="6833e8d6fce9")
-    printed = markdown.render(table_of(big=run, bare=make_run(facts=right(80))))
+    printed = as_markdown(table_of(big=run, bare=make_run(facts=right(80))))
     lines = [" ".join(line.split()) for line in printed.splitlines()]
     assert (
         "| big | 0.800 (0.711, 0.867) | 50.500s | 95.050s | 1,234 | 450 | $2.00 | 6833e8d6fce9 |"
@@ -59,7 +59,7 @@ def test_a_lead_that_is_real_alone_is_not_among_many_comparisons():
     assert table_of(**runs).differences[0].real
     many = table_of(**runs, c=make_run(m=right(53)))
     assert not any(one.real for one in many.differences)
-    assert "No difference in m is beyond noise" in markdown.render(many)
+    assert "No difference in m is beyond noise" in as_markdown(many)
 
 
 def test_equal_systems_are_told_apart_no_more_often_than_alpha():
@@ -127,7 +127,7 @@ def test_labels_of_every_answer_are_a_metric_and_belong_to_that_answer():
     )
     people = [run.metrics.get("people") for run in table.runs]
     assert [one and one.mean for one in people] == [0.9, 0.7, None]
-    assert "a is best on people's score and its lead is beyond noise." in markdown.render(table)
+    assert "a is best on people's score and its lead is beyond noise." in as_markdown(table)
 
 
 @pytest.mark.parametrize("picked", ["random", "doubt"])
@@ -136,7 +136,7 @@ def test_a_sample_of_labels_gives_an_estimate_unless_they_were_picked_for_doubt(
     labels = Labels(labels_of(run, [1, 0, 1, 1] * 10, picked))
     runs = {"a": with_people(run, labels, 0.05), "b": make_run(system="b", m=[1.0] * 200)}
     table = decide(runs, labels, 0.05)
-    assert ("| about 0.750 (" in markdown.render(table)) == (picked == "random")
+    assert ("| about 0.750 (" in as_markdown(table)) == (picked == "random")
     assert [one.metric for one in table.differences] == ["m"]
 
 
@@ -195,6 +195,6 @@ def test_a_name_holds_what_sets_the_run_apart(given, names):
 
 def test_names_stay_text_in_markdown_and_json_holds_no_rows():
     table = table_of(**{"@team | <b>": make_run(m=right(9)), "b": make_run(m=right(90))})
-    printed = markdown.render(table)
+    printed = as_markdown(table)
     assert "| `@team` &#124; \\<b\\> |" in printed
-    assert "says" not in json.dumps(json.loads(json_report.render(table)))
+    assert "says" not in json.dumps(json.loads(as_json(table)))

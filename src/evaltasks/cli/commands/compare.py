@@ -1,5 +1,4 @@
 from dataclasses import fields
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
     from evaltasks.tools.compare.result import Decision
 
 INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-REPORTS = {"json_file": "json_report", "markdown": "markdown", "html": "page"}
 NEEDS = {
     **dict.fromkeys(("models", "args", "tier", "fresh"), "run"),
     "rubric": "pairwise",
@@ -94,7 +92,7 @@ def command(names: tuple[str, ...], **given: Any) -> None:
         raise click.UsageError("--pairwise and --rules-only cannot be used together")
 
     from evaltasks.baselines.project import open_project
-    from evaltasks.tools.compare import markdown
+    from evaltasks.tools.compare import report
     from evaltasks.tools.compare.comparison import CompareOptions, compare
     from evaltasks.tools.compare.matrix import Matrix
     from evaltasks.tools.compare.result import Decision
@@ -110,14 +108,15 @@ def command(names: tuple[str, ...], **given: Any) -> None:
         # The table of an earlier call must not be left to pass for this one's.
         _write(Decision(errors=[error.message]), given)
         raise
-    click.echo(markdown.render(decision), nl=False)
+    click.echo(report.as_markdown(decision), nl=False)
     _write(decision, given)
     raise click.exceptions.Exit(2 if decision.errors else 0)
 
 
 def _write(decision: "Decision", given: dict[str, Any]) -> None:
     from evaltasks.common.files.text import write_atomic
+    from evaltasks.tools.compare.report import as_html, as_json, as_markdown
 
-    for name, module in REPORTS.items():
+    for name, render in {"json_file": as_json, "markdown": as_markdown, "html": as_html}.items():
         if path := given[name]:
-            write_atomic(path, import_module(f"evaltasks.tools.compare.{module}").render(decision))
+            write_atomic(path, render(decision))

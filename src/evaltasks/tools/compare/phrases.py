@@ -1,23 +1,12 @@
-"""The sentences and tables that every form of the comparison shares, as plain text."""
+"""The comparison's sentences."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from evaltasks.common.wording import amount, count, some, with_interval
-from evaltasks.report.phrases import change_of, spending
-from evaltasks.tools.compare.result import PEOPLE, Decision, Difference, Figure, Pairwise, Standing
+from evaltasks.common.wording import count, some
+from evaltasks.report.phrases import spending
+from evaltasks.tools.compare.result import PEOPLE, Decision, Difference, Pairwise, Standing
+from evaltasks.tools.compare.tables import DIFFERENCES_SHOWN
 
-Table = tuple[list[list[str]], str]
-"""Its rows, the heading first, and a `<` or `>` for each column."""
-
-DIFFERENCES_SHOWN = 40
-UNKNOWN = "-"
-EXPENSES: dict[str, Callable[[Standing], str | None]] = {
-    "median": lambda run: _known(run.median_seconds, lambda value: amount(value, "seconds")),
-    "p95": lambda run: _known(run.p95_seconds, lambda value: amount(value, "seconds")),
-    "longest": lambda run: _known(run.longest_answer, "{:,}".format),
-    "tokens": lambda run: _known(run.tokens_per_answer, "{:,.0f}".format),
-    "cost/1k": lambda run: _known(run.usd_per_answer, lambda value: amount(value * 1000, "usd")),
-}
 UNITS = (
     "Scores have 95% intervals. Time and tokens are for one answer, cost for 1,000, and the "
     "longest answer is in characters. Judges are not counted."
@@ -48,33 +37,6 @@ def findings(decision: Decision) -> Iterator[str]:
         yield "No run is beaten on quality, time and cost at once."
 
 
-def runs_table(decision: Decision) -> Table:
-    rows, align = _standings(decision.runs, decision.metrics, "run")
-    if any(run.model_digest for run in decision.runs):
-        digests = ["digest", *(run.model_digest or UNKNOWN for run in decision.runs)]
-        return [[*row, digest] for row, digest in zip(rows, digests, strict=True)], align + "<"
-    return rows, align
-
-
-def shown_differences(decision: Decision) -> list[Difference]:
-    """The real ones first. Runs that score the same on every row have no line."""
-    moved = [one for one in decision.differences if one.better or one.worse]
-    return sorted(moved, key=lambda one: (not one.real, one.p))[:DIFFERENCES_SHOWN]
-
-
-def differences_table(decision: Decision) -> Table:
-    heading = ["metric", "ahead", "behind", "by (95% interval)", "better", "worse", "p", "finding"]
-    rows = [
-        [
-            *(one.metric, one.ahead, one.behind, change_of(one.delta, one.low, one.high)),
-            *(f"{one.better:,}", f"{one.worse:,}", _p(one.p_corrected)),
-            "real" if one.real else "may be noise",
-        ]
-        for one in shown_differences(decision)
-    ]
-    return [heading, *rows], "<<<<>>><"
-
-
 def differences_note(decision: Decision) -> str:
     tests = count(len(decision.differences), "comparison")
     note = (
@@ -82,22 +44,6 @@ def differences_note(decision: Decision) -> str:
     )
     more = sum(bool(one.better or one.worse) for one in decision.differences) - DIFFERENCES_SHOWN
     return f"{note} --json has {more:,} more." if more > 0 else note
-
-
-def pairwise_table(pairwise: Pairwise) -> Table:
-    heading = ["a", "b", "a wins", "b wins", "ties", "order decided", "no verdict"]
-    heading += ["a's share of wins", "first slot won", "p", "winner"]
-    rows = [
-        [
-            *(duel.a, duel.b),
-            *(f"{n:,}" for n in (duel.a_wins, duel.b_wins, duel.ties, duel.order_decided)),
-            *(f"{duel.no_verdict:,}", _percent(duel.a_share), _percent(duel.first_slot)),
-            _p(duel.p_corrected),
-            "error" if duel.error else duel.winner or "not settled",
-        ]
-        for duel in pairwise.duels
-    ]
-    return [heading, *rows], "<<>>>>><<><"
 
 
 def pairwise_notes(pairwise: Pairwise) -> Iterator[str]:
@@ -109,25 +55,12 @@ def pairwise_notes(pairwise: Pairwise) -> Iterator[str]:
     yield f"Judge: {spending(pairwise.usage)}."
 
 
-def cascade_table(decision: Decision) -> Table:
-    blends = [cascade.standing for cascade in decision.cascades]
-    metrics = [name for name in decision.metrics if any(name in one.metrics for one in blends)]
-    rows, align = _standings(blends, metrics, "cascade")
-    shares = ["escalated", *(_percent(cascade.escalated) for cascade in decision.cascades)]
-    rows = [[name, share, *rest] for (name, *rest), share in zip(rows, shares, strict=True)]
-    return rows, "<" + align
-
-
 def cascade_note(decision: Decision) -> str:
     checks = dict.fromkeys(name for cascade in decision.cascades for name in cascade.checks)
     return (
         f"The second run takes over when the first fails {' or '.join(checks)}, checked without "
         "the reference. An escalated answer takes the time and cost of both."
     )
-
-
-def figure(one: Figure | None) -> str:
-    return with_interval(one.mean, one.low, one.high, amount) if one else UNKNOWN
 
 
 def _lead(metric: str, runs: Sequence[Standing], between: Sequence[Difference]) -> str:
@@ -143,31 +76,3 @@ def _lead(metric: str, runs: Sequence[Standing], between: Sequence[Difference]) 
     if close:
         return f"{best.name} is ahead on {name} but its lead over {some(close)} may be noise."
     return f"{best.name} is best on {name} and its lead is beyond noise."
-
-
-def _standings(runs: Sequence[Standing], metrics: Sequence[str], heading: str) -> Table:
-    known = {name: cell for name, cell in EXPENSES.items() if any(map(cell, runs))}
-    rows = [
-        [
-            run.name,
-            *(
-                "about " * (name == PEOPLE and run.people_estimated) + figure(run.metrics.get(name))
-                for name in metrics
-            ),
-            *(cell(run) or UNKNOWN for cell in known.values()),
-        ]
-        for run in runs
-    ]
-    return [[heading, *metrics, *known], *rows], "<" * (1 + len(metrics)) + ">" * len(known)
-
-
-def _known(value: float | None, spell: Callable[[float], str]) -> str | None:
-    return None if value is None else spell(value)
-
-
-def _percent(share: Figure | None) -> str:
-    return with_interval(share.mean, share.low, share.high, ".0%") if share else UNKNOWN
-
-
-def _p(value: float) -> str:
-    return f"{value:.0e}" if 0 < value < 0.001 else f"{value:.3f}"

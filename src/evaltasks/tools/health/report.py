@@ -3,8 +3,8 @@
 from dataclasses import asdict
 
 from evaltasks.common.wording import count, one_line
-from evaltasks.report.screen import headline, screen
-from evaltasks.report.table import columns
+from evaltasks.report.model import Block, Headline, Notes, Table, Tone
+from evaltasks.report.terminal import to_terminal
 from evaltasks.tools.health.result import Check, Health, Status, TaskHealth, gravest
 
 WORDS: dict[Status, str] = {
@@ -13,23 +13,23 @@ WORDS: dict[Status, str] = {
     "ok": "ok",
     "not_applicable": "n/a",
 }
-HEADLINES: dict[Status, tuple[str, str]] = {
-    "attention": ("NEEDS ATTENTION", "red"),
-    "not_checked": ("PARTLY CHECKED", "yellow"),
-    "ok": ("HEALTHY", "green"),
+HEADLINES: dict[Status, tuple[str, Tone]] = {
+    "attention": ("NEEDS ATTENTION", "bad"),
+    "not_checked": ("PARTLY CHECKED", "doubt"),
+    "ok": ("HEALTHY", "good"),
 }
 
 
 def render(health: Health) -> str:
-    blocks = []
+    blocks: list[Block] = []
     if len(health.tasks) > 1:
-        blocks.append([_headline(count(len(health.tasks), "task"), health.checks)])
+        blocks.append(_headline(count(len(health.tasks), "task"), health.checks))
     for task in health.tasks:
-        blocks += [[_headline(one_line(task.task, 80), task.checks)], _table(task)]
-    blocks.append([one_line(note, 400) for note in health.notes])
+        blocks += [_headline(one_line(task.task, 80), task.checks), _table(task)]
+    blocks.append(Notes(health.notes))
     blocks += [_steps(health, "not_checked", "To check the rest")]
     blocks += [_steps(health, "attention", "What to do")]
-    return screen(blocks)
+    return to_terminal(blocks)
 
 
 def as_json(health: Health) -> dict[str, object]:
@@ -40,32 +40,32 @@ def as_json(health: Health) -> dict[str, object]:
     return {"status": health.status, "tasks": tasks, "notes": health.notes}
 
 
-def _headline(subject: str, checks: list[Check]) -> str:
-    word, colour = HEADLINES[gravest(checks)]
+def _headline(subject: str, checks: list[Check]) -> Headline:
+    word, tone = HEADLINES[gravest(checks)]
     statuses = [check.status for check in checks]
     tally = (
         f"{count(statuses.count('attention'), 'finding')}, "
         f"{statuses.count('not_checked')} not checked, {statuses.count('ok')} ok"
     )
-    return headline(word, colour, f"{subject}: {tally}")
+    return Headline(word, f"{subject}: {tally}", tone)
 
 
-def _table(task: TaskHealth) -> list[str]:
+def _table(task: TaskHealth) -> Table:
     rows = [
         (WORDS[one.status], _name(one), one_line(one.metric or "", 40), one_line(one.summary, 300))
         for one in task.checks
     ]
-    return columns(rows, "<<<<")
+    return Table([], rows, "<<<<")
 
 
-def _steps(health: Health, status: Status, title: str) -> list[str]:
+def _steps(health: Health, status: Status, title: str) -> Notes:
     """Each action once, with the checks that ask for it."""
     asked: dict[str, dict[str, None]] = {}
     for check in health.checks:
         if check.status == status and check.action:
             asked.setdefault(check.action, {})[_name(check)] = None
     lines = [f"  {', '.join(names)}: {action}" for action, names in asked.items()]
-    return [f"{title}:", *lines] if lines else []
+    return Notes([f"{title}:", *lines] if lines else [])
 
 
 def _name(check: Check) -> str:

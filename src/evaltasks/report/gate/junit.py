@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from evaltasks.common.wording import one_line
 from evaltasks.gate.metric_result import MetricResult
 from evaltasks.gate.result import GateResult, TaskResult
-from evaltasks.report import phrases
+from evaltasks.report.gate import phrases
 
 ROWS_SHOWN = 20
 COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}

@@ -13,7 +13,7 @@ from evaltasks.common.policy import Policy
 from evaltasks.common.wording import one_line
 from evaltasks.gate.result import Comparison
 from evaltasks.gate.verdict import gate
-from evaltasks.report import junit, markdown
+from evaltasks.report.gate import comment, junit
 from evaltasks.report.markdown_text import table, text
 from tests.support.runs import make_run
 
@@ -64,19 +64,19 @@ def result_of(before, now, answer="no", tasks=1, **policy):
 def test_answers_and_reasons_stay_text():
     result = result_of([1] * 20, [0] * 20, HOSTILE)
     result.override = HOSTILE
-    page = rendered(markdown.render(result))
+    page = rendered(comment.render(result))
     assert "REGRESSED, overridden" in page.find("h2").text
     assert not {"img", "a", "h1"} & {element.tag for element in page.iter()}
-    assert_inert(page.findall("table")[1].find("tbody/tr")[4], HOSTILE)
+    assert_inert(page.find("details/ul")[2], f"now: {HOSTILE}")
     assert ElementTree.fromstring(junit.render(result).encode()).get("skipped") == "1"
 
 
 @pytest.mark.parametrize(
     ("rows", "tasks", "says"),
-    [(2000, 1, "And 1,990 more"), (12, 9, "more"), (12, 300, "more tasks")],
+    [(2000, 1, "and 1,990 more"), (12, 9, "more"), (12, 300, "more tasks")],
 )
 def test_a_large_result_fits_in_a_comment_with_its_verdict_and_next_step(rows, tasks, says):
-    report = markdown.render(result_of([1] * rows, [0] * rows, "😀|" * 500, tasks))
+    report = comment.render(result_of([1] * rows, [0] * rows, "😀|" * 500, tasks))
     assert len(report.encode()) < 65_000 and says in report
     assert (
         "REGRESSED" in report.splitlines()[0] and "If this is intended" in report.splitlines()[-1]

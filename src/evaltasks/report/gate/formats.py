@@ -1,0 +1,9 @@
+"""The files that `gate` and `run` write. A new one is a module with `render`, and a line here."""
+
+FORMATS = {
+    "json": ("json_report", "Write the result as JSON."),
+    "markdown": ("comment", "Write the result as Markdown."),
+    "junit": ("junit", "Write the result as JUnit XML."),
+    "html": ("page", "Write one self-contained page, with the rows side by side."),
+}
+"""Each option's module and help. A module loads only when it is asked for."""
