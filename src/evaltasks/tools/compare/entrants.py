@@ -9,7 +9,7 @@ from typing import Any
 from evaltasks.baselines.log_files import files_named
 from evaltasks.common.errors import UserError
 from evaltasks.common.wording import one_line
-from evaltasks.privacy.secrets import Redactor
+from evaltasks.privacy.masking import mask
 from evaltasks.record.join import join
 from evaltasks.record.log import run_of
 from evaltasks.record.log_file import header_of
@@ -53,9 +53,8 @@ def name_entrants(entrants: Sequence[Entrant]) -> None:
         longer = [(*name, trait(one)) for name, one in zip(names, entrants, strict=True)]
         if len(set(longer)) > len(set(names)):
             names = longer
-    redact = Redactor()
     # A run that was not given an argument has the task's own value.
-    texts = [one_line(redact(" ".join(part or "default" for part in name)), 70) for name in names]
+    texts = [one_line(mask(" ".join(part or "default" for part in name)), 70) for name in names]
     times = Counter(texts)
     for number, (entrant, text) in enumerate(zip(entrants, texts, strict=True), 1):
         alone = text and times[text] == 1
