@@ -1,9 +1,12 @@
-"""What Ollama's replies leave out: which weights a tag means today, and whether it read all."""
+"""What Ollama does not tell: the weights behind a tag, its queue, and whether it read all."""
 
 import json
+import os
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import Any
 
-from inspect_ai.model import ChatMessage, Model, ModelOutput
+from inspect_ai.model import ChatMessage, ContentReasoning, Model, ModelOutput
+from inspect_ai.util import concurrency
 
 from evaltasks.calls.budget import RunFault
 from evaltasks.calls.session import Session
@@ -11,6 +14,7 @@ from evaltasks.common.http import RequestFailed, request
 
 KEPT_TOKENS = 4
 MOST_BYTES_A_TOKEN = 5
+TOKENS_AROUND_A_MESSAGE = 6
 
 
 async def checked_digest(model: Model, pinned: str | None, session: Session) -> str | None:
@@ -31,27 +35,85 @@ async def checked_digest(model: Model, pinned: str | None, session: Session) -> 
     return served
 
 
-async def overflowed_context(
+def ollama_turn(model: Model, session: Session) -> AbstractAsyncContextManager[object]:
+    """Wait until the server is free. In its own queue, a call would use up its time-out."""
+    if not _is_local(model):
+        return nullcontext()
+    parallel = os.environ.get("OLLAMA_NUM_PARALLEL", "")
+    size = (parallel.isdecimal() and int(parallel)) or session.policy.concurrency or 1
+    return concurrency("ollama", size, f"evaltasks {model.api.base_url} {size}", visible=False)
+
+
+async def why_cut(
     model: Model, messages: list[ChatMessage], output: ModelOutput, session: Session
-) -> int | None:
-    """The context length, if Ollama dropped the start of the request to fit it.
+) -> str | None:
+    """What to tell the user, if Ollama dropped a part of the request to fit its context.
 
     It says so only in its own log, and answers as if it had read everything.
     """
-    name = str(model)
-    if not name.startswith("ollama/") or not output.usage:
+    if not _is_local(model) or not output.usage:
         return None
+    if not (length := await _context_length(model, session)):
+        return None
+    texts = [message.text for message in messages]
+    total = output.usage.total_tokens
+    cut = _filled(length, total - output.usage.output_tokens, total, _size(texts))
+    # It also drops whole messages, which leaves no trace in the counts: the first turns of a
+    # chat, or the question, when it reads a thinking model's reasoning again to apply a schema.
+    parts = output.message.content
+    reasoning = [part.reasoning for part in parts if isinstance(part, ContentReasoning)]
+    if not cut and (reasoning or sum(message.role != "system" for message in messages) > 1):
+        cut = not await _fits(model, [*texts, *reasoning], length)
+    if not cut:
+        return None
+    return (
+        f"Ollama cut the request to fit a context of {length:,} tokens; "
+        "raise OLLAMA_CONTEXT_LENGTH where it is served"
+    )
+
+
+def _filled(length: int, read: int, total: int, sent_bytes: int) -> bool:
+    """Some versions cut a long message to the whole context, and some to half of it."""
+    halved = 0 <= read - length // 2 <= KEPT_TOKENS and sent_bytes > MOST_BYTES_A_TOKEN * read
+    return total >= length or halved
+
+
+async def _fits(model: Model, texts: list[str], length: int) -> bool:
+    """Where their size leaves doubt, the server counts the texts as one message."""
+    size, around = _size(texts), TOKENS_AROUND_A_MESSAGE * len(texts)
+    if size + around < length:  # a token is at least one byte
+        return True
+    if size > 2 * MOST_BYTES_A_TOKEN * length:
+        return False
+    message = {"role": "user", "content": "\n\n".join(texts)}
+    body = {"model": model.name, "messages": [message], "max_tokens": 1}
+    try:
+        _, text = await request("POST", _url(model, "v1/chat/completions"), 300, body)
+        read = int(json.loads(text)["usage"]["prompt_tokens"])
+    except (RequestFailed, ValueError, LookupError, TypeError):
+        return False  # some versions refuse what does not fit
+    return not _filled(length, read, read + around, size)
+
+
+async def _context_length(model: Model, session: Session) -> int | None:
+    name = str(model)
     if name not in session.models.context_lengths:
         loaded, _ = await session.in_flight.share(f"{name} loaded", lambda: _listed(model, "ps"))
         length = loaded.get("context_length")
         session.models.context_lengths[name] = length if isinstance(length, int) else None
-    if not (length := session.models.context_lengths[name]):
-        return None
-    # Some versions cut a request to the whole context, and some to half of it.
-    read = output.usage.total_tokens - output.usage.output_tokens
-    sent = sum(len(message.text.encode()) for message in messages)
-    halved = 0 <= read - length // 2 <= KEPT_TOKENS and sent > MOST_BYTES_A_TOKEN * read
-    return length if output.usage.total_tokens >= length or halved else None
+    return session.models.context_lengths[name]
+
+
+def _size(texts: list[str]) -> int:
+    return sum(len(text.encode()) for text in texts)
+
+
+def _is_local(model: Model) -> bool:
+    return str(model).startswith("ollama/") and not str(model).endswith(("-cloud", ":cloud"))
+
+
+def _url(model: Model, path: str) -> str:
+    return f"{(model.api.base_url or '').rstrip('/').removesuffix('/v1')}/{path}"
 
 
 async def _served_digest(model: Model) -> str | None:
@@ -64,9 +126,8 @@ async def _listed(model: Model, listing: str) -> dict[str, Any]:
     provider, _, tag = str(model).lower().partition("/")
     if provider != "ollama" or not model.api.base_url:
         return {}
-    url = model.api.base_url.rstrip("/").removesuffix("/v1") + f"/api/{listing}"
     try:
-        _, text = await request("GET", url, timeout=30)
+        _, text = await request("GET", _url(model, f"api/{listing}"), timeout=30)
         listed = json.loads(text)["models"]
         entries = {str(entry["name"]).lower(): entry for entry in listed}
     except (RequestFailed, ValueError, LookupError, TypeError):

@@ -2,8 +2,9 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Literal, TypeVar
 
+from inspect_ai.model import GenerateConfig
 from pydantic import Field, field_validator
 
 from evaltasks.common.errors import UserError
@@ -12,17 +13,29 @@ from evaltasks.common.files.text import MAX_SETTINGS_BYTES, read_text
 from evaltasks.common.validation import Number, Settings
 
 FRONT_MATTER = re.compile(r"\A(\s*)---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
+SENT = {"temperature", "top_p", "seed", "max_tokens", "reasoning_effort", "reasoning_tokens"}
+
+ReasoningEffort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 
 
 class PromptSettings(Settings):
+    """The front matter that prompts and rubrics share."""
+
     name: str | None = None
     version: str | None = None
     description: str | None = None
     model: str | None = None
     model_digest: str | None = None
     temperature: Annotated[Number, Field(ge=0)] | None = None
+    top_p: Annotated[Number, Field(gt=0, le=1)] | None = None
     seed: int | None = None
     max_tokens: Annotated[int, Field(gt=0)] | None = None
+    reasoning_effort: ReasoningEffort | None = None
+    reasoning_tokens: Annotated[int, Field(gt=0)] | None = None
+
+    def generate_config(self) -> GenerateConfig:
+        """The settings that go to the model, with no defaults filled in."""
+        return GenerateConfig(**self.model_dump(include=SENT, exclude_none=True))
 
     @field_validator("model_digest")
     @classmethod

@@ -17,7 +17,7 @@ from inspect_ai.model import (
 
 from evaltasks.calls.budget import RunFault
 from evaltasks.calls.generate import CallFailed, generate, settings_that_matter
-from evaltasks.calls.ollama import checked_digest, overflowed_context
+from evaltasks.calls.ollama import checked_digest, why_cut
 from evaltasks.calls.session import Session
 from evaltasks.common.hashing import digest
 from evaltasks.common.wording import one_line
@@ -104,11 +104,8 @@ class Judge:
                 messages = self.messages(key, sections)
                 model = self._started()
                 output, usage = await self._generate(model, messages, session)
-            if length := await overflowed_context(model, messages, output, session):
-                raise NoVerdict(
-                    f"Ollama cut the request to fit a context of {length:,} tokens; "
-                    "raise OLLAMA_CONTEXT_LENGTH where it is served"
-                )
+            if cut := await why_cut(model, messages, output, session):
+                raise NoVerdict(cut)
             if output.stop_reason == "max_tokens":
                 limit = self.config.max_tokens
                 raise NoVerdict(
