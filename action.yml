@@ -15,13 +15,18 @@ inputs:
     default: ""
   base:
     description: The branch to be held against, in the mode gate.
-    default: ${{ github.base_ref || github.event.repository.default_branch }}
+    default: ${{ github.base_ref || github.event.merge_group.base_ref || github.event.repository.default_branch }}
   override:
     description: Why a regression is accepted, in a run that has no pull request to say so.
     default: ""
   working-directory:
     description: The folder with evaltasks.yaml.
     default: .
+  install:
+    description: >-
+      The folder of a Python project to install first, from its uv.lock, poetry.lock,
+      requirements.txt or pyproject.toml. Leave it empty when an earlier step has installed it.
+    default: ""
 
 runs:
   using: composite
@@ -30,10 +35,50 @@ runs:
       with:
         enable-cache: true
 
-    # Into the job's own Python, where the system under test has its packages.
+    - name: Install the project
+      if: inputs.install != ''
+      shell: bash
+      working-directory: ${{ inputs.install }}
+      run: |
+        export VIRTUAL_ENV="$RUNNER_TEMP/project"
+        uv venv --quiet --allow-existing "$VIRTUAL_ENV"
+        dirname "$(uv python find "$VIRTUAL_ENV")" >>"$GITHUB_PATH"
+        wanted=()
+        if [ -f uv.lock ]; then
+          uv sync --quiet --frozen --active
+        elif [ -f poetry.lock ]; then
+          uvx --quiet poetry install --no-interaction
+        else
+          if [ -f requirements.txt ]; then wanted+=(-r requirements.txt); fi
+          if grep -Eqs '^\[(project|tool\.poetry)\]' pyproject.toml; then
+            # Without src/, the code is imported from where it is, and need not build.
+            if [ -d src ]; then wanted+=(-e .); else wanted+=(-r pyproject.toml); fi
+          fi
+          if [ ${#wanted[@]} -gt 0 ]; then uv pip install --quiet "${wanted[@]}"; fi
+        fi
+
+    # The gate must measure the libraries that production runs, so none of them may change.
     - name: Install evaltasks
       shell: bash
-      run: uv pip install --quiet --python "$(command -v python)" "$GITHUB_ACTION_PATH"
+      working-directory: ${{ runner.temp }}
+      run: |
+        source="$GITHUB_ACTION_PATH"
+        python=$(python -c 'import sys; print(sys.executable)')
+        uv pip list --quiet --python "$python" --format freeze --exclude evaltasks >pins.txt
+        uv pip install --quiet --python "$python" --constraint pins.txt "$source" && exit
+
+        echo "::notice title=evaltasks::It does not fit beside the project's packages, so it gets an environment of its own. The system runs in the project's."
+        export UV_TOOL_DIR="$RUNNER_TEMP/evaltasks" UV_TOOL_BIN_DIR="$RUNNER_TEMP/evaltasks-bin"
+        if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+          uv tool install --quiet --python "$python" "$source"
+          # Task files and scorers find the project's packages too, after our own.
+          site=$("$(uv python find "$UV_TOOL_DIR/evaltasks")" -c 'import site; print(site.getsitepackages()[-1])')
+          "$python" -I -c 'import sys; print(*sys.path, sep="\n")' >"$site/project.pth"
+        else
+          uv tool install --quiet --python '>=3.11' "$source"
+        fi
+        echo "$UV_TOOL_BIN_DIR" >>"$GITHUB_PATH"
+        echo "EVALTASKS_PYTHON=$python" >>"$GITHUB_ENV"
 
     # Inputs come through the environment, so that none is ever read as shell code.
     - name: Run evaltasks
@@ -53,7 +98,7 @@ runs:
         push=(evaltasks baseline "${tasks[@]/#/--task=}" --push --ci github --reason "$EVAL_OVERRIDE")
         case "$EVAL_MODE" in
           gate)
-            "${run[@]}" --base "origin/$EVAL_BASE"
+            "${run[@]}" --base "origin/${EVAL_BASE#refs/heads/}"
             ;;
           refresh)
             # The second command decides: it also finds the overrides of earlier merges.

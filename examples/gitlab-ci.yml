@@ -6,7 +6,20 @@
     GIT_DEPTH: "0"
   before_script:
     - pip install --quiet uv
-    - uv pip install --quiet --system "${EVALTASKS_SOURCE:?}"
+    - uv venv --quiet /tmp/project && source /tmp/project/bin/activate
+    # The project's own packages. Change these lines to how you install them.
+    - if [ -f requirements.txt ]; then uv pip install --quiet -r requirements.txt; fi
+    - |
+      if [ -f uv.lock ]; then uv sync --quiet --frozen --active
+      elif grep -qs '^\[project\]' pyproject.toml; then uv pip install --quiet -r pyproject.toml
+      fi
+    # evaltasks goes beside them if that changes none of them, and else apart.
+    - uv pip list --quiet --format freeze --exclude evaltasks >/tmp/pins.txt
+    - |
+      if ! uv pip install --quiet --constraint /tmp/pins.txt "${EVALTASKS_SOURCE:?}"; then
+        UV_TOOL_BIN_DIR=/tmp/project/bin uv tool install --quiet --python '>=3.11' "$EVALTASKS_SOURCE"
+        export EVALTASKS_PYTHON=/tmp/project/bin/python
+      fi
     - git fetch --quiet origin '+refs/heads/*:refs/remotes/origin/*'
 
 gate:
@@ -14,10 +27,13 @@ gate:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   script:
-    - evaltasks run --ci gitlab --base "origin/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" --junit evals.xml
+    - >-
+      evaltasks run --ci gitlab --base "origin/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
+      --junit evals.xml --html evals.html
   artifacts:
     when: always
-    paths: [logs]
+    # The page is masked. Never upload logs/, which holds whatever the system said.
+    paths: [evals.html]
     reports:
       junit: evals.xml
 

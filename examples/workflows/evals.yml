@@ -6,8 +6,9 @@ on:
   pull_request:
     # An override is a label and a line in the description, so those start a run too.
     types: [opened, synchronize, reopened, edited, labeled, unlabeled]
+  merge_group:
   push:
-    branches: ["**"]
+    branches-ignore: [eval-baselines, "gh-readonly-queue/**"]
   workflow_dispatch:
     inputs:
       override:
@@ -18,13 +19,14 @@ permissions:
   contents: read
 
 env:
-  # The keys of your models. A fork gets none, so its judged metrics are an error, never a pass.
+  # The keys of your models. Forks and Dependabot get none. They pass where the baseline holds all
+  # that they need, and what they would have to ask a model is an error.
   OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
 
 jobs:
   gate:
     # A push has another name, so that its smoke run cannot stand in for the required check.
-    name: ${{ github.event_name == 'pull_request' && 'gate' || 'smoke' }}
+    name: ${{ (github.event_name == 'pull_request' || github.event_name == 'merge_group') && 'gate' || 'smoke' }}
     runs-on: ubuntu-latest
     timeout-minutes: 60
     permissions:
@@ -35,7 +37,8 @@ jobs:
       cancel-in-progress: ${{ github.event_name == 'pull_request' }}
     env:
       FULL: >-
-        ${{ github.base_ref == github.event.repository.default_branch
+        ${{ github.event_name == 'merge_group'
+        || github.base_ref == github.event.repository.default_branch
         || contains(github.event.pull_request.labels.*.name, 'eval-full') }}
     steps:
       - uses: actions/checkout@v5
@@ -45,21 +48,25 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - if: hashFiles('requirements.txt') != ''
-        run: pip install -r requirements.txt
-      - uses: your-org/evaltasks@v0.1.0
+      # The default branch itself is measured by `refresh`, and has no baseline until that ends.
+      - if: github.ref_name != github.event.repository.default_branch
+        uses: your-org/evaltasks@v0.1.0
         with:
-          args: ${{ env.FULL == 'true' && '--tier full' || '--tier smoke --rules-only' }}
+          install: .
+          args: >-
+            ${{ env.FULL == 'true' && '--tier full' || '--tier smoke --rules-only' }}
+            --html ${{ runner.temp }}/evals.html
+      # The page is masked. Never upload logs/, which holds whatever the system said.
       - if: failure()
         uses: actions/upload-artifact@v4
         with:
-          name: eval-logs
-          path: logs
+          name: eval-report
+          path: ${{ runner.temp }}/evals.html
           overwrite: true
 
   refresh:
     # No concurrency group: GitHub would drop waiting runs, and two at once lose nothing.
-    if: github.event_name != 'pull_request' && github.ref_name == github.event.repository.default_branch
+    if: github.ref_name == github.event.repository.default_branch
     runs-on: ubuntu-latest
     timeout-minutes: 60
     permissions:
@@ -73,9 +80,8 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - if: hashFiles('requirements.txt') != ''
-        run: pip install -r requirements.txt
       - uses: your-org/evaltasks@v0.1.0
         with:
+          install: .
           mode: refresh
           override: ${{ inputs.override }}

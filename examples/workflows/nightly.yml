@@ -1,4 +1,5 @@
-# The expensive judge, once a night. It needs an entry of its own in evaltasks.yaml:
+# Once a night, every request is asked anew, which finds a model that changed under its name.
+# An expensive judge fits here too, as an entry of its own in evaltasks.yaml:
 #
 #   tasks:
 #     nightly: {file: tasks/policy_qa.py, grader: PROVIDER/MODEL, on_request: true}
@@ -32,10 +33,10 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - if: hashFiles('requirements.txt') != ''
-        run: pip install -r requirements.txt
       - uses: your-org/evaltasks@v0.1.0
         with:
+          install: .
           mode: refresh
-          tasks: nightly
+          # tasks: nightly
+          args: --fresh
           override: ${{ inputs.override }}

@@ -28,9 +28,9 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - if: hashFiles('requirements.txt') != ''
-        run: pip install -r requirements.txt
       - uses: your-org/evaltasks@v0.1.0
         with:
+          install: .
           mode: release
+          args: --fresh
           override: ${{ inputs.override }}

@@ -1,11 +1,15 @@
-# The job `gate` for a task with http_system("${SERVICE_URL}/answer", sources=["service/**"]).
-# It starts the pull request's own service: a shared staging server would measure other code.
-# Give the job `refresh` of evals.yml the same variable and the same step.
+# The job `gate` for a service in another language. The task starts the pull request's own service,
+# since a shared staging server would measure other code:
+#
+#   http_system("http://127.0.0.1:8000/answer", start=["node", "server.js"], sources=["*.js"])
+#
+# Give the job `refresh` of evals.yml the same steps. A Python service needs only evals.yml.
 name: service evals
 
 on:
   pull_request:
     types: [opened, synchronize, reopened, edited, labeled, unlabeled]
+  merge_group:
 
 permissions:
   contents: read
@@ -17,7 +21,6 @@ concurrency:
 
 env:
   OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
-  SERVICE_URL: http://127.0.0.1:8000
 
 jobs:
   gate:
@@ -31,13 +34,8 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - if: hashFiles('requirements.txt') != ''
-        run: pip install -r requirements.txt
-      - name: Start the service
-        run: |
-          python -m service >"$RUNNER_TEMP/service.log" 2>&1 &
-          curl --fail --silent --show-error --retry 60 --retry-delay 1 --retry-all-errors \
-            --max-time 5 --output /dev/null "$SERVICE_URL/health"
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+      - run: npm ci
       - uses: your-org/evaltasks@v0.1.0
-      - if: failure()
-        run: cat "$RUNNER_TEMP/service.log"

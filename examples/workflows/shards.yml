@@ -1,9 +1,12 @@
 # The job `gate`, with the rows spread over four machines. Each gets a quarter of the budget.
+# Logs are not masked, so they travel encrypted. Put a long random text in the secret EVAL_LOG_KEY,
+# and in Dependabot's secret of that name.
 name: sharded evals
 
 on:
   pull_request:
     types: [opened, synchronize, reopened, edited, labeled, unlabeled]
+  merge_group:
 
 permissions:
   contents: read
@@ -31,16 +34,26 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - if: hashFiles('requirements.txt') != ''
-        run: pip install -r requirements.txt
       - uses: your-org/evaltasks@v0.1.0
         with:
+          install: .
           args: --shard ${{ matrix.shard }}/${{ strategy.job-total }}
+      - name: Encrypt the logs
+        if: always()
+        shell: bash
+        env:
+          EVAL_LOG_KEY: ${{ secrets.EVAL_LOG_KEY }}
+          SHARD: ${{ matrix.shard }}
+        run: |
+          : "${EVAL_LOG_KEY:?set this secret}"
+          tar -c logs/*.eval |
+            openssl aes-256-cbc -pbkdf2 -pass env:EVAL_LOG_KEY -out "$RUNNER_TEMP/$SHARD.enc"
       - if: always()
         uses: actions/upload-artifact@v4
         with:
           name: eval-logs-${{ matrix.shard }}
-          path: logs/*.eval
+          path: ${{ runner.temp }}/*.enc
+          retention-days: 1
           overwrite: true
 
   gate:
@@ -60,13 +73,20 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - if: hashFiles('requirements.txt') != ''
-        run: pip install -r requirements.txt
       - uses: actions/download-artifact@v5
         with:
           pattern: eval-logs-*
           merge-multiple: true
-          path: logs
+          path: ${{ runner.temp }}
+      - name: Decrypt the logs
+        shell: bash
+        env:
+          EVAL_LOG_KEY: ${{ secrets.EVAL_LOG_KEY }}
+        run: |
+          for file in "$RUNNER_TEMP"/*.enc; do
+            openssl aes-256-cbc -d -pbkdf2 -pass env:EVAL_LOG_KEY -in "$file" | tar -x
+          done
       - uses: your-org/evaltasks@v0.1.0
         with:
+          install: .
           args: --join

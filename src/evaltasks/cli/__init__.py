@@ -3,6 +3,7 @@
 A command imports the library inside its function, so that `--help` needs nothing but click.
 """
 
+import io
 import logging
 import os
 import pkgutil
@@ -43,8 +44,17 @@ def evaltasks() -> None:
 
 def main() -> None:
     logging.raiseExceptions = False  # a full disk is one message, not a traceback a log record
+    _print_any_text()
     with heap.tuned():
         sys.exit(_exit_code())
+
+
+def _print_any_text() -> None:
+    """Write UTF-8 to pipes, which Windows gives a code page that lacks most letters."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and stream.encoding != "utf-8":
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def _exit_code() -> int:

@@ -53,15 +53,16 @@ class GitHubServer(ThreadingHTTPServer):
     def comments_on(self, pull):
         return [one["body"] for one in self.comments if one["on"] == pull["number"]]
 
-    def job_env(self, folder, commit, pull=None, ref="refs/heads/main"):
-        """What the runner gives a job: of a pull request, or else of a push."""
-        (folder / "event.json").write_text(json.dumps({"pull_request": pull} if pull else {}))
+    def job_env(self, folder, commit, pull=None, ref="refs/heads/main", group=None):
+        """What the runner gives a job: of a pull request, a merge group, or else of a push."""
+        name = "pull_request" if pull else "merge_group" if group else "push"
+        (folder / "event.json").write_text(json.dumps({name: pull or group}))
         (folder / "summary.md").write_text("")
         return {
             "GITHUB_API_URL": f"http://127.0.0.1:{self.server_port}",
             "GITHUB_REPOSITORY": REPOSITORY,
             "GITHUB_TOKEN": TOKEN,
-            "GITHUB_EVENT_NAME": "pull_request" if pull else "push",
+            "GITHUB_EVENT_NAME": name,
             "GITHUB_EVENT_PATH": str(folder / "event.json"),
             "GITHUB_STEP_SUMMARY": str(folder / "summary.md"),
             "GITHUB_REF": f"refs/pull/{pull['number']}/merge" if pull else ref,
@@ -78,6 +79,8 @@ class GitHubServer(ThreadingHTTPServer):
         if found := re.fullmatch(r"GET commits/(\w+)/pulls", route):
             pulls = self.pulls.values()
             return 200, [p for p in pulls if found[1] in (p["merge_commit_sha"], p["head"]["sha"])]
+        if found := re.fullmatch(r"GET pulls/(\d+)", route):
+            return 200, self.pulls[int(found[1])]
         if found := re.fullmatch(r"GET issues/(\d+)/events", route):
             return 200, self.events.get(int(found[1]), [])
         if found := re.fullmatch(r"GET issues/(\d+)/comments", route):

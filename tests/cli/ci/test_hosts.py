@@ -130,6 +130,15 @@ def test_a_run_that_breaks_replaces_the_earlier_pass(github, job, project, monke
     assert 'errors="1"' in project.read("out.xml")
 
 
+def test_a_pipe_with_a_windows_code_page_gets_every_letter_and_the_reports(project):
+    project.quiz(5).take_baseline()
+    project.answer(["yanlış 🙁"] * 5)
+    project.inspect_eval().expect(0)
+    project.env["PYTHONIOENCODING"] = "cp1252"
+    project.evaltasks("gate", "--markdown", "out.md", cold=True).expect(1, "yanlış 🙁")
+    assert "yanlış 🙁" in project.read("out.md")
+
+
 @pytest.mark.parametrize("reply", [{"message": "a proxy"}, None, [{}] * 100])
 def test_a_list_that_is_none_or_never_ends_gets_a_message(monkeypatch, reply):
     monkeypatch.setattr(github_api, "call", lambda *_: reply)

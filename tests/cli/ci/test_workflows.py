@@ -26,8 +26,9 @@ def test_actionlint_finds_nothing(project):
     project.call(program("actionlint"), "-verbose").expect(0, f"Linting {len(WORKFLOWS)} files")
 
 
-def test_shellcheck_finds_nothing_in_the_action():
-    script = "\n".join(step.get("run", "") for step in ACTION["runs"]["steps"])
+@pytest.mark.parametrize("step", ACTION["runs"]["steps"][1:], ids=lambda step: step["name"])
+def test_shellcheck_finds_nothing_in_the_action(step):
+    script = step["run"]
     subprocess.run(
         [program("shellcheck"), "--shell=bash", "-"], input=script, text=True, check=True
     )
@@ -41,7 +42,7 @@ def test_no_text_reaches_a_shell_line_and_the_required_job_never_skips(path):
     assert not any("${{" in step.get("run", "") for step in steps)
     assert "pull_request_target" not in events
     if "pull_request" in events:
-        assert list(events["pull_request"]) == ["types"]
+        assert list(events["pull_request"]) == ["types"] and "merge_group" in events
         assert jobs["gate"].get("if") == ("always()" if "needs" in jobs["gate"] else None)
         assert (workflow["permissions"] | jobs["gate"].get("permissions", {}))["contents"] == "read"
 

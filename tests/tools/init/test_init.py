@@ -80,8 +80,8 @@ def test_below_the_top_of_a_repository_it_says_where_the_workflow_goes(empty):
 def test_ci_installs_from_the_same_source_and_never_by_the_bare_name(direct_url, source, ready):
     files = github_files(source_of(direct_url))
     steps = yaml.safe_load(files[ACTION])["runs"]["steps"]
-    (install,) = (step["run"] for step in steps if "pip install" in step.get("run", ""))
-    assert install.strip().endswith(f" 'evaltasks @ {source}'")
+    (install,) = (step["run"] for step in steps if step.get("name") == "Install evaltasks")
+    assert install.startswith(f"source='evaltasks @ {source}'\n")
     assert ("FILL IN" not in files[ACTION]) == ready
     assert "t0ken" not in str(files) and "your-org" not in files[WORKFLOW]
 

@@ -1,6 +1,7 @@
 """GitHub Actions: the event file, the job summary and one comment on the pull request."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,8 +19,12 @@ from evaltasks.common.files.jsonl import parse_json
 from evaltasks.common.files.text import read_text
 from evaltasks.common.hashing import digest
 from evaltasks.privacy.secrets import Redactor
+from evaltasks.project.git import git
 
 Json = dict[str, Any]
+
+QUEUE = "gh-readonly-queue"
+QUEUED_PULL = re.compile(rf"/{QUEUE}/.+/pr-(\d+)-[0-9a-f]+$")
 
 
 class GitHub(Host):
@@ -29,21 +34,23 @@ class GitHub(Host):
         if not isinstance(event, dict):
             raise UserError("not an event of GitHub Actions", path)
         self.pull: Json | None = event.get("pull_request")
+        self.merge_group: Json | None = event.get("merge_group")
         self.pushed = os.environ.get("GITHUB_EVENT_NAME") == "push" and os.environ.get(
             "GITHUB_REF", ""
         ).startswith("refs/heads/")
         by_hand = "run the workflow by hand, and give the reason as its override."
-        self.override_advice = (
-            f"{HOW} of the pull request." if self.pull or self.pushed else by_hand
-        )
+        has_pull = self.pull or self.merge_group or self.pushed
+        self.override_advice = f"{HOW} of the pull request." if has_pull else by_hand
 
     def asked(self) -> Asked:
         if self.pull:
             return _asked(self.pull)
-        if not self.pushed:
+        if not (self.pushed or self.merge_group):
             return Asked()
         try:
-            answers = [_asked(pull) for pull in _pulls_of(setting("GITHUB_SHA"))]
+            group = self.merge_group
+            pulls = _queued_pulls(group) if group else _pulls_of(setting("GITHUB_SHA"))
+            answers = [_asked(pull) for pull in pulls]
         except UserError as error:
             return Asked(note=f"No override could be looked up: {error.message}")
         return next((answer for answer in answers if answer.reason), Asked())
@@ -98,6 +105,18 @@ def _asked(pull: Json) -> Asked:
 
 def _pulls_of(commit: str) -> Iterator[Json]:
     return listed(f"commits/{commit}/pulls")
+
+
+def _queued_pulls(merge_group: Json) -> Iterator[Json]:
+    """The group's own pull request, then those ahead of it, whose changes its commit also holds.
+
+    The event names none of them, but the queue's branches do.
+    """
+    listing = ("for-each-ref", "--merged=HEAD", "--format=%(refname)")
+    ahead = git(Path.cwd(), *listing, f"refs/remotes/origin/{QUEUE}").split()
+    found = (QUEUED_PULL.search(ref) for ref in (merge_group["head_ref"], *ahead))
+    for number in dict.fromkeys(match[1] for match in found if match):
+        yield call("GET", f"pulls/{number}")
 
 
 def _labeller(pull: Json) -> str:
