@@ -5,8 +5,10 @@ from .project.root import project_scorer as project_scorer
 from .scorers.check import Case as Case
 from .scorers.check import Outcome as Outcome
 from .scorers.check import not_applicable as not_applicable
+from .scorers.classification import classification as classification
 from .scorers.facts import invented_numbers as invented_numbers
 from .scorers.facts import key_facts as key_facts
+from .scorers.fields import json_fields as json_fields
 from .scorers.judges.scorers import completeness as completeness
 from .scorers.judges.scorers import equivalence as equivalence
 from .scorers.judges.scorers import faithfulness as faithfulness

@@ -1,4 +1,4 @@
-"""Whether a run's judges are known to agree with people."""
+"""Whether a run's judges are known to agree with labelled answers."""
 
 from collections.abc import Iterator, Sequence
 
@@ -14,14 +14,18 @@ MEASURE = "Measure it: evaltasks review, then evaltasks calibrate"
 
 
 def agreement_notes(run: Run, calibrations: Sequence[Calibration]) -> Iterator[str]:
+    """Each measured judge's figure, then one note for all that lack one for the same reason."""
+    lacking: dict[str, list[str]] = {}
     for name in run.measured:
         if run.metrics[name].judged:
             found = _current(run, name, calibrations)
             if isinstance(found, str):
-                yield f"{name} {found}"
+                lacking.setdefault(found, []).append(name)
             else:
                 kappa = "" if found.kappa is None else f", kappa {found.kappa:.2f}"
                 yield f"{name} {_agrees(found.tally)}{kappa}."
+    for why, names in lacking.items():
+        yield f"{'Each of ' * (len(names) > 1)}{', '.join(names)} {why}"
 
 
 def agreement_errors(
@@ -31,7 +35,7 @@ def agreement_errors(
         if not least or name not in run.measured:
             continue
         where = f" on rows tagged {tag}" if tag else ""
-        asked = f"the policy asks for {least:.1%} agreement with people{where}, and {name}"
+        asked = f"the policy asks for {least:.1%} agreement with the labels{where}, and {name}"
         if isinstance(found := _current(run, name, calibrations), str):
             yield f"{asked} {found}"
             continue
@@ -67,10 +71,10 @@ def _current(run: Run, name: str, calibrations: Sequence[Calibration]) -> Calibr
         if one.definition == run.metrics[name].definition:
             return one
     if named:
-        return "has changed since it was measured against people. Measure it: evaltasks calibrate"
-    return f"was never measured against people. {MEASURE}"
+        return "has changed since it was measured against labels. Measure it: evaltasks calibrate"
+    return f"was never measured against labels. {MEASURE}"
 
 
 def _agrees(tally: Tally) -> str:
     share = with_interval(tally.share, *share_interval(tally.share, tally.labelled), ".1%")
-    return f"agrees with people on {share} of {count(tally.labelled, 'label')}"
+    return f"agrees with {share} of {count(tally.labelled, 'label')}"

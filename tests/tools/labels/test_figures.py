@@ -11,12 +11,17 @@ from evaltasks.record.metric import MetricInfo
 from evaltasks.record.run import JudgeVerdict
 from evaltasks.record.usage import Usage
 from evaltasks.record.withhold import withhold_private_text
+from evaltasks.report.terminal import to_terminal
 from evaltasks.stats.agreement import cohens_kappa
 from evaltasks.stats.corrected import corrected_mean
 from evaltasks.tools.labels.calibrate.measure import LabelledRun, measure
-from evaltasks.tools.labels.calibrate.report import as_json, render
+from evaltasks.tools.labels.calibrate.report import as_json, report_of
 from evaltasks.tools.labels.file import Label, Labels
 from tests.support.runs import make_run
+
+
+def render(result):
+    return to_terminal(report_of(result))
 
 
 def labels_of(run, truth, places=None, picked=None):

@@ -57,7 +57,7 @@ def test_storing_replaces_only_the_same_definition(tmp_path):
 @pytest.mark.parametrize(
     ("stored", "words"),
     [
-        ([STORED], "judged agrees with people on 85.0% (76.7%, 90.7%) of 100 labels, kappa 0.70."),
+        ([STORED], "judged agrees with 85.0% (76.7%, 90.7%) of 100 labels, kappa 0.70."),
         ([replace(STORED, definition="old")], "judged has changed since"),
         ([], "judged was never measured"),
     ],
@@ -72,7 +72,7 @@ def test_each_judge_gets_one_note(stored, words):
     [
         ({}, [], None),
         ({"min_agreement": 0.85}, [STORED], None),
-        ({"min_agreement": 0.86}, [STORED], "agrees with people on 85.0%"),
+        ({"min_agreement": 0.86}, [STORED], "agrees with 85.0%"),
         ({"min_agreement": 0.5}, [], "never measured"),
         ({"min_agreement": 0.5}, [replace(STORED, definition="old")], "has changed"),
         ({"min_agreement": 0.5}, [replace(STORED, tally=Tally(3, 3))], "3 labels of the 20"),
@@ -81,7 +81,7 @@ def test_each_judge_gets_one_note(stored, words):
         (
             {"tasks": {"qa": {"tags": {"returns": {"judged": {"min_agreement": 0.6}}}}}},
             [STORED],
-            "tagged returns, and judged agrees with people on 50.0%",
+            "tagged returns, and judged agrees with 50.0%",
         ),
     ],
 )
@@ -109,6 +109,6 @@ def test_from_labels_to_the_gate(project, model_server):
     assert model_server.take_requests() == []
 
     project.write("evaltasks.yaml", "min_agreement: 70%")
-    project.evaltasks("gate").expect(0, "judged agrees with people on 75.0%")
+    project.evaltasks("gate").expect(0, "judged agrees with 75.0%")
     project.write("rubric.md", RUBRIC + "Be strict.\n")
     project.evaltasks("run", *GRADER).expect(2, "judged has changed since it was measured")

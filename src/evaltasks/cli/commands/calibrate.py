@@ -10,7 +10,7 @@ from evaltasks.cli.options import FILE, json_option, log_dir_option, logs_argume
 @click.option(
     "--labels",
     type=FILE,
-    help="People's labels, as JSONL or a table.  [default: labels.jsonl beside the dataset]",
+    help="The labels, as JSONL or a table.  [default: labels.jsonl beside the dataset]",
 )
 @task_option
 @log_dir_option
@@ -22,19 +22,20 @@ def command(
     log_dir: str | None,
     json_file: Path | None,
 ) -> None:
-    """Hold each scorer against people's labels.
+    """Hold each scorer against labelled answers.
 
     Takes the newest log of each task, or the logs and folders named. Calls no model.
     """
     from evaltasks.baselines.project import open_project
     from evaltasks.common.files.jsonl import write_json
+    from evaltasks.report.terminal import to_terminal
     from evaltasks.tools.labels.calibrate import report
     from evaltasks.tools.labels.calibrate.calibrate import calibrate
     from evaltasks.tools.labels.calibrate.runs import saved_runs
 
     project = open_project(log_dir)
     result = calibrate(project, saved_runs(project, logs, tasks), labels)
-    click.echo(report.render(result), nl=False)
+    click.echo(to_terminal(report.report_of(result)), nl=False)
     if json_file:
         write_json(json_file, report.as_json(result))
     raise click.exceptions.Exit(1 if result.shortfalls else 0)

@@ -9,7 +9,16 @@ from evaltasks.tools.labels.file import Label, Labels
 
 # A wrong answer can be short, valid and well retrieved, so these contradict no other scorer.
 NOT_ABOUT_CORRECTNESS = frozenset(
-    ("ndcg", "recall", "mrr", "max_length", "json_schema", "pii_leak", "invented_numbers")
+    (
+        "ndcg",
+        "recall",
+        "mrr",
+        "max_length",
+        "json_schema",
+        "pii_leak",
+        "invented_numbers",
+        "forbidden",
+    )
 )
 
 
@@ -18,7 +27,7 @@ class Said:
     """One scorer on one answer. All is None when it gave no verdict."""
 
     score: float | None = None
-    """From 0 to 1."""
+    """From 0, the worst, to 1."""
     raw: float | None = None
     """On the scorer's own scale."""
     passed: bool | None = None
@@ -84,7 +93,9 @@ def _distinct(row: RowRecord) -> Iterator[Attempt]:
 
 
 def _span(run: Run, name: str) -> tuple[float, float]:
-    """Scorers that are not ours may score outside 0 to 1."""
+    """The metric's range, or where it has none, that of its values."""
+    if known := run.metrics[name].range:
+        return known
     values = [0.0, 1.0, *(value for row in run.rows.values() for value in row.values(name))]
     return min(values), max(values)
 
@@ -93,6 +104,7 @@ def _said(name: str, info: MetricInfo, attempt: Attempt, span: tuple[float, floa
     if (raw := attempt.scores[name]) is None:
         return Said()
     score = (raw - span[0]) / (span[1] - span[0])
+    score = 1 - score if info.better == "lower" else score
     if info.scale:
         low, high = info.scale
         verdict = attempt.verdicts.get(name)

@@ -55,7 +55,7 @@ def _why_unusable(one: LabelledRun) -> str:
     if not labels:
         return f"there are no labels for {task}. Make some: evaltasks review"
     if any(label.id in one.run.rows for label in labels):
-        cause = "the ids match, but the answers differ or people are split on them"
+        cause = "the ids match, but the answers differ or their labels are tied"
     else:
         ids = some([label.id for label in labels])
         cause = f"its ids are {ids}; the run's are {some(one.run.rows)}"

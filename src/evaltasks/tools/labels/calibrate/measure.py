@@ -1,5 +1,6 @@
 """From runs and their labels to each scorer's figures."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -48,6 +49,7 @@ def measure(runs: Sequence[LabelledRun]) -> Result:
                 one.sample.corrected(None),
                 scorers,
                 list(_notes(one, scorers)),
+                dict(Counter(a.label.by for a in one.labelled if a.label).most_common()),
             )
         )
     return Result(results, list(pairs(list(pools.values()))))

@@ -84,6 +84,8 @@ class RunResult:
     labels_alone: Corrected | None
     scorers: list[ScorerResult]
     notes: list[str]
+    labelled_by: dict[str, int] = field(default_factory=dict)
+    """How many labels each source gave. A source may be a model, so none is called a person."""
 
 
 @dataclass
