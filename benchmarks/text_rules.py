@@ -53,7 +53,9 @@ def evouna(data):
             rows[name] += 1
         alarms += check_leaks(case).value == 0
     for name, total in sorted(rows.items()):
-        print(f"key_facts, {name}: agrees on {agreed[name]} of {total} ({agreed[name] / total:.1%})")
+        print(
+            f"key_facts, {name}: agrees on {agreed[name]} of {total} ({agreed[name] / total:.1%})"
+        )
     print(f"pii_leak: {alarms} alarms in {rows['all']}")
 
 

@@ -55,7 +55,7 @@ def test_format_1_opens_whole(tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda text: text.replace('"format": 1', '"format": 2'), "format 2.*upgrade evaltasks"),
+        (lambda text: text.replace('"format": 1', '"format": 3'), "format 3.*upgrade evaltasks"),
         (lambda text: "", "not an evaltasks baseline"),
         (lambda text: text[: text.index('{"id": "returns-2"')], "1 rows and its header says 2"),
         (lambda text: text[:-30], "line 3: not valid JSON"),

@@ -14,10 +14,8 @@ from evaltasks.common.files.versions import check_format
 from evaltasks.common.validation import explain
 from evaltasks.record.metric import MetricInfo
 from evaltasks.record.packing import pack, unpack
-from evaltasks.record.run import Attempt, DatasetInfo, Origin, RowRecord, Run, SystemInfo
+from evaltasks.record.run import FORMAT, Attempt, DatasetInfo, Origin, RowRecord, Run, SystemInfo
 from evaltasks.record.usage import Usage
-
-FORMAT = 1
 
 
 @dataclass
@@ -75,13 +73,14 @@ def read_baseline(path: Path) -> Run:
         header.origin,
         header.anchor,
         system_usage=header.system_usage,
+        format=header.format,
     )
 
 
 def write_baseline(path: Path, run: Run) -> None:
     metrics = {name: run.metrics[name] for name in run.measured}
     header = _Header(
-        FORMAT,
+        run.format,
         run.task,
         len(run.rows),
         run.origin,
@@ -108,7 +107,7 @@ def _pack_row(row: RowRecord, metrics: dict[str, MetricInfo]) -> dict[str, Any]:
 
 def _pack_attempt(attempt: Attempt, metrics: dict[str, MetricInfo]) -> dict[str, Any]:
     scores = {name: value for name, value in attempt.scores.items() if name in metrics}
-    return {"scores": scores, **pack(replace(attempt, scores={}, why={}))}
+    return {"scores": scores, **pack(replace(attempt, scores={}, why={}, replayed=False))}
 
 
 def _unpack_row(line: dict[str, Any]) -> RowRecord:

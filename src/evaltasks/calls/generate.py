@@ -13,6 +13,7 @@ from evaltasks.calls.prices import cost
 from evaltasks.calls.session import Session
 from evaltasks.common.inspect_quirks import last_attempt_of, rewrite_model_events
 from evaltasks.common.wording import one_line
+from evaltasks.privacy.masking import mask_error
 from evaltasks.privacy.secrets import SHORTEST_GUESSED_SECRET, Redactor
 from evaltasks.record.usage import Usage
 
@@ -103,7 +104,9 @@ async def _call(
             getattr(error, "provider_message", None)
             or f"{type(last or error).__name__}: {last or error}"
         )
-        raise CallFailed(f"{name} failed: {one_line(_redactor(model)(cause), 300)}") from None
+        raise CallFailed(
+            f"{name} failed: {one_line(mask_error(_redactor(model)(cause)), 300)}"
+        ) from None
     finally:
         _redact_events(transcript().events[earlier:], model, session)
     session.breaker.answered(name)

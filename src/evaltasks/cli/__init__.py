@@ -73,12 +73,12 @@ def _exit_code() -> int:
 
 
 def _explain(error: Exception | SystemExit) -> None:
-    from evaltasks.privacy.secrets import Redactor
+    from evaltasks.privacy.masking import mask_error
 
     if isinstance(error, OSError) and error.strerror:
         UserError(error.strerror, error.filename and str(error.filename)).show()
     elif not isinstance(error, SystemExit):
-        cause = Redactor()(f"{type(error).__name__}: {error}")
+        cause = mask_error(error)
         UserError(f"{cause}\nFor the traceback, set EVALTASKS_DEBUG=1.").show()
     elif not isinstance(error.__context__, BrokenPipeError):  # click's way to leave `| head`
         UserError("the project's code called sys.exit before the job was done").show()

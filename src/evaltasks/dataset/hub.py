@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 from evaltasks.common.errors import UserError
 from evaltasks.common.wording import one_line, some
 from evaltasks.dataset.formats import Record, numbered
-from evaltasks.privacy.secrets import Redactor
+from evaltasks.privacy.masking import mask_error
 
 ADDRESS = re.compile(
     r"hf://(?:datasets/)?(?P<name>\w[\w.-]*/\w[\w.-]*)@(?P<commit>[0-9a-f]{40})(?:\?(?P<query>.*))?"
@@ -34,7 +34,7 @@ def hub_records(address: str) -> Iterator[Record]:
     try:
         found = load_dataset(name, choice.get("config"), split=choice.get("split"), revision=commit)
     except Exception as error:  # from the network, the hub or one of many file readers
-        cause = one_line(Redactor()(f"{type(error).__name__}: {error}"), 300)
+        cause = one_line(mask_error(error), 300)
         raise UserError(f"cannot be loaded: {cause}", address) from None
     if isinstance(found, dict):
         if len(found) > 1:

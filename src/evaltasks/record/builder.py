@@ -11,6 +11,8 @@ from evaltasks.record.run import Attempt, Run
 from evaltasks.record.stamp import NOT_APPLICABLE, ScoreFacts, Stamp, score_facts
 from evaltasks.record.usage import Usage
 
+INSPECTS_SCORERS = "Inspect's scorers"
+
 
 @dataclass(slots=True)
 class Scored:
@@ -55,6 +57,8 @@ class RunBuilder:
             tokens=reply.tokens,
             steps=reply.steps,
             first_token=reply.first_token,
+            calls=reply.calls,
+            replayed=reply.replayed,
         )
         if sample.id not in run.rows:
             run.rows[sample.id] = stamp.row_record(sample.id)
@@ -64,6 +68,8 @@ class RunBuilder:
             run.system = reply.system
         if reply.usage:
             run.system_usage += reply.usage
+        if reply.judging:
+            self._add_judge_usage(INSPECTS_SCORERS, reply.judging)
         if reply.fault:
             self._faults[reply.fault] = None
         for scorer, score, facts in sample.scores:
@@ -98,9 +104,12 @@ class RunBuilder:
         if facts.classes:
             attempt.classes[name] = facts.classes
         if facts.usage:
-            self.run.judge_usage[name] = self.run.judge_usage.get(name, Usage()) + facts.usage
+            self._add_judge_usage(name, facts.usage)
         if facts.fault:
             self._faults[facts.fault] = None
+
+    def _add_judge_usage(self, name: str, usage: Usage) -> None:
+        self.run.judge_usage[name] = self.run.judge_usage.get(name, Usage()) + usage
 
     def _add_foreign(self, attempt: Attempt, scorer: str, score: Score) -> None:
         values = score.value if isinstance(score.value, Mapping) else {scorer: score.value}

@@ -10,7 +10,7 @@ from evaltasks.common.errors import UserError
 from evaltasks.common.hashing import digest
 from evaltasks.common.validation import explain
 from evaltasks.common.wording import one_line
-from evaltasks.privacy.secrets import Redactor
+from evaltasks.privacy.masking import mask_error
 from evaltasks.record.builder import RunBuilder, Scored, scored_from, with_facts
 from evaltasks.record.log_file import header_of, samples_in
 from evaltasks.record.log_metrics import LogMetrics
@@ -40,7 +40,7 @@ def run_of(log: EvalLog, location: str) -> Run:
     )
     if log.status != "success" or log.invalidated:
         status = "invalidated" if log.invalidated else log.status
-        cause = f": {one_line(Redactor()(log.error.message), 200)}" if log.error else ""
+        cause = f": {one_line(mask_error(log.error.message), 200)}" if log.error else ""
         run.faults.append(f"the log did not finish (status {status}{cause})")
         return run
     builder = RunBuilder(run, LogMetrics(log))

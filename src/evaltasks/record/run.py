@@ -8,8 +8,11 @@ from evaltasks.common.hashing import digest
 from evaltasks.common.policy import Tier
 from evaltasks.record.metric import MetricInfo
 from evaltasks.record.part import Part
+from evaltasks.record.recorded_call import RecordedCall
 from evaltasks.record.sources import Sources
 from evaltasks.record.usage import Usage
+
+FORMAT = 2
 
 
 @dataclass(slots=True, frozen=True)
@@ -46,6 +49,10 @@ class Attempt:
     """For a metric that is a share of named parts, such as fields: each part's score."""
     classes: dict[str, tuple[str, str]] = field(default_factory=dict)
     """For a classifier's metric: the expected class, and the one given."""
+    calls: list[RecordedCall] = field(default_factory=list)
+    """The system's model calls, whose replies a later run replays."""
+    replayed: bool = False
+    """Every model call got the baseline's reply, so this is no new draw. No baseline keeps it."""
 
     @property
     def reply_hash(self) -> str:
@@ -144,6 +151,8 @@ class Run:
     logs: list[str] = field(default_factory=list)
     task_file: str | None = None
     part: Part | None = None
+    format: int = FORMAT
+    """In format 1, a row's hash leaves out its variables and turns."""
 
     @property
     def holdout(self) -> bool:

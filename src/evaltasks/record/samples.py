@@ -5,7 +5,7 @@ from inspect_ai.log import EvalSample
 from inspect_ai.model import ChatMessage
 
 from evaltasks.common.wording import one_line
-from evaltasks.privacy.secrets import Redactor
+from evaltasks.privacy.masking import mask_error
 from evaltasks.record.stamp import KEY, reply_facts
 
 
@@ -22,7 +22,7 @@ def question_of(given: str | list[ChatMessage]) -> str:
 def failure_of(sample: EvalSample) -> str | None:
     """Inspect scores what is there, and an answer that is not there leaks and invents nothing."""
     if sample.error:
-        return one_line(Redactor()(sample.error.message), 300)
+        return one_line(mask_error(sample.error.message), 300)
     if KEY in sample.store:
         return reply_facts(sample.store).failure
     output = sample.output

@@ -16,6 +16,7 @@ from evaltasks.common.files.versions import check_format
 from evaltasks.common.hashing import digest
 from evaltasks.record.metric import MetricInfo
 from evaltasks.record.packing import unseal
+from evaltasks.record.recorded_call import RecordedCall
 from evaltasks.record.run import DatasetInfo, JudgeVerdict, RowRecord, SystemInfo
 from evaltasks.record.usage import Usage
 
@@ -46,6 +47,10 @@ class ReplyFacts:
     tokens: int | None = None
     steps: int | None = None
     first_token: float | None = None
+    calls: list[RecordedCall] = field(default_factory=list)
+    replayed: bool = False
+    judging: Usage | None = None
+    """The model calls of Inspect's own scorers."""
 
 
 @dataclass(slots=True)

@@ -17,7 +17,7 @@ from evaltasks.common.hashing import digest
 from evaltasks.common.heap import freeze_libraries
 from evaltasks.common.inspect_quirks import outside_any_package, registered_as
 from evaltasks.common.wording import one_line
-from evaltasks.privacy.secrets import Redactor
+from evaltasks.privacy.masking import mask_error
 
 INSPECT_MARKUP = re.compile(r"\[/?(bold|blue|red|green|italic)\]|ERROR: ")
 
@@ -74,4 +74,4 @@ def loading(file: Path) -> Iterator[None]:
 
 
 def cause_of(error: BaseException) -> str:
-    return one_line(Redactor()(INSPECT_MARKUP.sub("", f"{type(error).__name__}: {error}")), 400)
+    return one_line(mask_error(INSPECT_MARKUP.sub("", f"{type(error).__name__}: {error}")), 400)

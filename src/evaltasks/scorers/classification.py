@@ -7,7 +7,8 @@ from contextlib import suppress
 from inspect_ai.scorer import Metric, SampleScore, Scorer, accuracy, metric, scorer, stderr
 
 from evaltasks.common.wording import one_line
-from evaltasks.privacy.pii import mask_pii
+from evaltasks.dataset.expected import label_of
+from evaltasks.privacy.masking import mask
 from evaltasks.record.stamp import score_facts
 from evaltasks.scorers.check import Case, Outcome, not_applicable
 from evaltasks.scorers.fields import unfenced
@@ -44,7 +45,10 @@ def classification(field: str = "label") -> Scorer:
 
 
 def check_class(case: Case, field: str = "label") -> Outcome:
-    label = getattr(case.expected, "label", None)
+    try:
+        label = label_of(case.expected)
+    except ValueError as fault:
+        return Outcome(None, str(fault))
     accepted = [
         _class(one) for one in (case.expected.reference if label in (None, "") else [label])
     ]
@@ -74,4 +78,4 @@ def _class(label: object) -> str:
 
 def _shown(name: str) -> str:
     """A model may answer with a whole sentence, and a class is stored in the baseline."""
-    return one_line(mask_pii(name), LONGEST_CLASS)
+    return one_line(mask(name), LONGEST_CLASS)

@@ -10,7 +10,8 @@ from typing import Any
 from inspect_ai.scorer import Scorer, scorer
 
 from evaltasks.common.wording import one_line
-from evaltasks.privacy.pii import mask_pii
+from evaltasks.dataset.expected import object_of
+from evaltasks.privacy.masking import mask
 from evaltasks.scorers.check import Case, Outcome, not_applicable
 from evaltasks.scorers.wrapper import MEAN, check_scorer
 
@@ -31,11 +32,12 @@ def json_fields(ignore_case: bool = False) -> Scorer:
 
 
 def check_fields(case: Case, ignore_case: bool = False) -> Outcome:
-    fields = getattr(case.expected, "fields", None)
+    try:
+        fields = object_of(case.expected, "fields")
+    except ValueError as fault:
+        return Outcome(None, str(fault))
     if not fields:
         return not_applicable("the row has no expected.fields")
-    if not isinstance(fields, Mapping):
-        return Outcome(None, "expected.fields should be an object of fields and their values")
     wanted = dict(_leaves(fields))
     given = None
     with suppress(ValueError, RecursionError):
@@ -107,4 +109,4 @@ def _scalar(value: Any) -> Any:
 
 def _shown(value: Any) -> str:
     text = "nothing" if value is None else json.dumps(value, ensure_ascii=False)
-    return one_line(mask_pii(text), 80)
+    return one_line(mask(text), 80)

@@ -12,7 +12,7 @@ from inspect_ai.solver import TaskState
 from evaltasks.common.errors import UserError
 from evaltasks.common.hashing import digest
 from evaltasks.common.wording import one_line
-from evaltasks.privacy.secrets import Redactor
+from evaltasks.privacy.masking import mask_error
 from evaltasks.record.metric import Better, MetricInfo
 from evaltasks.record.packing import seal
 from evaltasks.record.stamp import (
@@ -62,7 +62,7 @@ class Measure:
         except UserError:
             raise
         except (Exception, SystemExit) as error:
-            cause = one_line(Redactor()(f"{type(error).__name__}: {error}"), 300)
+            cause = one_line(mask_error(error), 300)
             return Outcome(None, f"{self.name} raised {cause}")
         if not isinstance(outcome, Outcome):
             return Outcome(None, f"{self.name} gave a {type(outcome).__name__}, not an Outcome")

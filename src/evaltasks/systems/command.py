@@ -15,7 +15,7 @@ from anyio.abc import ByteReceiveStream, Process
 from inspect_ai.solver import Solver, solver
 
 from evaltasks.common.errors import UserError
-from evaltasks.privacy.secrets import Redactor
+from evaltasks.privacy.masking import mask_error
 from evaltasks.project.root import project_root
 from evaltasks.systems.reply import SystemFailure
 from evaltasks.systems.request import Request
@@ -135,7 +135,7 @@ def _kill_with_its_children(process: Process) -> None:
 
 def _why(code: int, errors: bytes) -> str:
     """A traceback ends in its cause. Secrets go first, since a cut one would not be recognised."""
-    said = " ".join(Redactor()(errors.decode(errors="replace")).split())
+    said = " ".join(mask_error(errors.decode(errors="replace")).split())
     if len(said) > SHOWN_ERROR_CHARACTERS:
         said = "..." + said[-SHOWN_ERROR_CHARACTERS:].partition(" ")[2]
     ended = f"exited with {code}" if code > 0 else f"was killed by signal {-code}"

@@ -8,7 +8,7 @@ from typing import Any
 from evaltasks.common.errors import UserError
 from evaltasks.common.http import RequestFailed, request_and_wait
 from evaltasks.common.wording import one_line
-from evaltasks.privacy.secrets import Redactor
+from evaltasks.privacy.masking import mask_error
 
 PAGE = 100
 MAX_PAGES = 100
@@ -48,4 +48,4 @@ def call(method: str, path: str, body: object = None) -> Any:
     except (RequestFailed, ValueError) as error:
         cause = f"{type(error).__name__}: {error}"
     request = f"{method} {path.partition('?')[0]}"
-    raise UserError(f"GitHub failed {request}: {one_line(Redactor()(cause), 200)}")
+    raise UserError(f"GitHub failed {request}: {one_line(mask_error(cause), 200)}")

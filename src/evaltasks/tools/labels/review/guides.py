@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from inspect_ai.log import EvalSample
 
-from evaltasks.privacy.pii import mask_pii
+from evaltasks.privacy.masking import mask
 from evaltasks.record.log_file import samples_in
 from evaltasks.record.samples import targets_of
 from evaltasks.systems.solver import REPLY_KEY
@@ -38,5 +38,5 @@ def _guide(sample: EvalSample) -> dict[str, str] | None:
     guide = {"reference": "\nor: ".join(references), "facts": "; ".join(map(str, facts))}
     if not any(guide.values()):
         context = sample.store.get(REPLY_KEY, {}).get("context", [])
-        guide["context"] = mask_pii("\n\n".join(context))
+        guide["context"] = mask("\n\n".join(context))
     return {name: text for name, text in guide.items() if text}
