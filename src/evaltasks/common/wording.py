@@ -11,12 +11,14 @@ def count(number: int, noun: str) -> str:
 
 
 def amount(value: float, unit: str = "score", signed: bool = False) -> str:
-    """A score, seconds or dollars, with no more decimals than a reader can use."""
-    size = abs(value)
+    """A score, a count, seconds or dollars, with no more decimals than a reader can use."""
+    size = round(abs(value), 10)  # what is smaller was left over by floating point
     if unit == "usd":
         text = (
             f"${size:,.2f}" if size >= 0.1 or size == 0 else f"${size:.{1 - floor(log10(size))}f}"
         )
+    elif unit == "count":
+        text = f"{size:,.{0 if size >= 100 else 1}f}"
     else:
         text = f"{size:.3f}{'s' if unit == 'seconds' else ''}"
     negative = value < 0 and any(digit in text for digit in "123456789")

@@ -123,8 +123,10 @@ class Point:
     note: str = ""
     """Shown under the pointer."""
     label: str = ""
-    """In a scatter: a letter or two, drawn in the point."""
+    """A letter or two: drawn in the point of a scatter, and above that of a line."""
     hollow: bool = False
+    level: float | None = None
+    """In a line chart: where the dashed line is from here on."""
 
 
 @dataclass(frozen=True)
@@ -133,11 +135,17 @@ class LineChart:
 
     title: str
     points: Sequence[Point]
-    """In order. `x` is a POSIX time."""
+    """In order. `x` is a POSIX time, unless there are `ticks`."""
     events: Sequence[tuple[float, str]] = ()
     """Each is an `x` and what happened there, such as an alarm; drawn as an upright line."""
     level: float | None = None
     """A value to draw a dashed line at, such as the reference."""
+    ticks: Sequence[tuple[float, str]] = ()
+    """Places along the bottom and their names, from the first point's to the last's."""
+    form: str = "{:.4g}"
+    """Spells a `y`."""
+    small: bool = False
+    """One of several in a row."""
 
 
 @dataclass(frozen=True)

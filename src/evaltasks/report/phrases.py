@@ -17,7 +17,8 @@ def not_run(reasons: Mapping[str, str]) -> list[str]:
 def spending(usage: Usage) -> str:
     costs = [amount(usage.usd, "usd")] * bool(usage.usd or not usage.unpriced)
     costs += [f"{count(usage.unpriced, 'call')} at no known price"] * bool(usage.unpriced)
-    calls = f"{count(usage.calls, 'call')} made, {usage.saved:,} saved"
+    replayed = f", {usage.replayed:,} replayed" * bool(usage.replayed)
+    calls = f"{count(usage.calls, 'call')} made{replayed}, {usage.saved:,} saved"
     return f"{calls}, {count(usage.tokens, 'token')}, {' and '.join(costs)}"
 
 
@@ -27,3 +28,8 @@ def sentence(text: str) -> str:
     text = text[0].upper() + text[1:] if opens_with_word else text
     ends_in_command = any(word in text[-40:] for word in ("evaltasks ", " --"))
     return text if ends_in_command or text.endswith(".") else f"{text}."
+
+
+def directed(metric: str, better: str | None) -> str:
+    """A reader takes higher to be better, unless told."""
+    return metric + " (lower is better)" * (better == "lower")

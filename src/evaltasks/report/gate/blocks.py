@@ -1,18 +1,26 @@
 """The parts of the gate's report, which each format puts in its own order."""
 
 from evaltasks.common.wording import amount, count, one_line
-from evaltasks.gate.metric_result import MetricResult, RowChange, Verdict
+from evaltasks.gate.metric_result import MetricResult, RowChange
 from evaltasks.gate.result import GateResult, TaskResult
-from evaltasks.report.gate import phrases
-from evaltasks.report.model import Bar, Block, Cell, Headline, Notes, Report, Row, Rows, Table, Tone
+from evaltasks.report.gate import phrases, slices
+from evaltasks.report.gate.phrases import TONES
+from evaltasks.report.model import (
+    Bar,
+    Block,
+    Cell,
+    Fold,
+    Group,
+    Headline,
+    Notes,
+    Report,
+    Row,
+    Rows,
+    Table,
+)
 
-TONES: dict[Verdict, Tone] = {
-    "pass": "good",
-    "inconclusive": "doubt",
-    "regressed": "bad",
-    "error": "error",
-}
 ROWS_SHOWN = 3
+SLICES_SHOWN = 8
 
 
 def report_of(result: GateResult) -> Report:
@@ -20,7 +28,16 @@ def report_of(result: GateResult) -> Report:
     blocks: list[Block] = [headline(result)]
     for task in result.tasks:
         blocks += [*task_headline(task, result), metrics(task), findings(task)]
-        blocks += [worse_rows(task, ROWS_SHOWN), remarks(task)]
+        blocks.append(slices.slices(task, slices.failed, SLICES_SHOWN))
+        blocks += [
+            slices.confusion(one)
+            for one in task.metrics
+            if one.worse or one.better or one.baseline is None
+        ]
+        rows = worse_rows(task, ROWS_SHOWN)
+        # On a pass, nothing else says why these rows are here.
+        title = [f"{rows.summary}:"] if task.verdict == "pass" and rows.blocks else []
+        blocks += [Group([Notes(title), rows]), remarks(task)]
     return [*blocks, Notes(result.notes), next_step(result)]
 
 
@@ -37,11 +54,11 @@ def task_headline(task: TaskResult, result: GateResult) -> Report:
     return [Headline(task.verdict.upper(), phrases.subject(task), TONES[task.verdict], level=2)]
 
 
-def metrics(task: TaskResult, anchor: bool = False) -> Table:
-    """`anchor` adds how far each metric is from its anchor, where that is known."""
+def metrics(task: TaskResult, wide: bool = False) -> Table:
+    """A `wide` table draws each change, and says how far each metric is from its anchor."""
     headings, align = list(phrases.METRIC_HEADINGS), phrases.METRIC_ALIGNMENT
-    rows = [_metric(metric, task.metrics) for metric in task.metrics]
-    if anchor and any(metric.since_anchor is not None for metric in task.metrics):
+    rows = [_metric(metric, task.metrics if wide else []) for metric in task.metrics]
+    if wide and any(metric.since_anchor is not None for metric in task.metrics):
         headings.insert(-1, "from anchor")
         align = f"{align[:-1]}><"
         for row, metric in zip(rows, task.metrics, strict=True):
@@ -54,10 +71,19 @@ def findings(task: TaskResult) -> Notes:
     return Notes(list(phrases.findings(task)))
 
 
-def worse_rows(task: TaskResult, most: int) -> Rows:
-    rows = [] if task.verdict == "pass" else task.worse_rows
-    more = f"and {len(rows) - most:,} more: {phrases.viewer_command(task)}"
-    return Rows([_row(row) for row in rows[:most]], more if len(rows) > most else "")
+def worse_rows(task: TaskResult, most: int) -> Fold:
+    """On a pass, only those that broke: the rest is noise."""
+    rows, what = task.worse_rows, "got worse"
+    if task.verdict == "pass":
+        broken = {row_id for metric in task.metrics for row_id in metric.broken}
+        rows, what = [row for row in rows if row.id in broken], "newly broke"
+    more = f"and {len(rows) - most:,} more: {phrases.viewer_command(task)}" * (len(rows) > most)
+    shown = [Rows([_row(row) for row in rows[:most]], more)] if rows else []
+    return Fold(f"{count(len(rows), 'row')} {what}", shown)
+
+
+def confusions(task: TaskResult) -> Report:
+    return [Fold(table.label, [table]) for table in map(slices.confusion, task.metrics)]
 
 
 def remarks(task: TaskResult) -> Notes:
@@ -72,8 +98,8 @@ def next_step(result: GateResult) -> Notes:
 def _metric(metric: MetricResult, others: list[MetricResult]) -> list[str | Cell]:
     name, was, now, change, worse, better, verdict = phrases.metric_cells(metric)
     bar = None
-    if metric.delta is not None:
-        alike = [one for one in others if one.unit == metric.unit]
+    if others and metric.delta is not None and metric.low is not None:
+        alike = [one for one in others if (one.unit, one.range) == (metric.unit, metric.range)]
         reach = max(abs(end or 0) for one in alike for end in (one.low, one.high))
         bar = Bar(metric.delta, (metric.low or 0, metric.high or 0), (-reach, reach), [0])
     tone = TONES[metric.verdict] if verdict == metric.verdict else "plain"

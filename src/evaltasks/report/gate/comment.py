@@ -6,7 +6,7 @@ from dataclasses import replace
 from evaltasks.common.wording import count
 from evaltasks.gate.metric_result import MILDEST_FIRST
 from evaltasks.gate.result import GateResult, TaskResult
-from evaltasks.report.gate import blocks
+from evaltasks.report.gate import blocks, slices
 from evaltasks.report.markdown import to_markdown
 from evaltasks.report.model import Block, Fold, Notes, Report
 
@@ -14,6 +14,7 @@ from evaltasks.report.model import Block, Fold, Notes, Report
 MOST_BYTES = 60_000
 ROWS_SHOWN = (10, 3, 0)
 MOST_NOTES = 10
+SLICES_SHOWN = 20
 
 
 def render(result: GateResult) -> str:
@@ -34,9 +35,12 @@ def render(result: GateResult) -> str:
 def _section(task: TaskResult, result: GateResult, rows: int) -> Report:
     return [
         *blocks.task_headline(task, result),
-        blocks.metrics(task, anchor=True),
+        blocks.metrics(task, wide=True),
         blocks.findings(task),
-        Fold(f"{count(len(task.worse_rows), 'row')} got worse", [blocks.worse_rows(task, rows)]),
+        slices.slices(task, slices.failed, blocks.SLICES_SHOWN),
+        blocks.worse_rows(task, rows),
+        Fold("Slices that moved", [slices.slices(task, slices.moved, SLICES_SHOWN)]),
+        *blocks.confusions(task),
         blocks.remarks(task),
     ]
 

@@ -30,7 +30,9 @@ def _suite(task: TaskResult, result: GateResult) -> Element:
     def case(name: str, outcome: str | None, message: str, details: Iterable[str] = ()) -> None:
         element = SubElement(suite, "testcase", classname=suite.attrib["name"], name=_lines([name]))
         if outcome:
-            SubElement(element, outcome, message=_lines([message])).text = _lines(details)
+            # GitLab shows only the text, so the message opens it too.
+            text = _lines(dict.fromkeys([message, *details]))
+            SubElement(element, outcome, message=_lines([message])).text = text
 
     if task.errors:
         case("measured", "error", task.errors[0], task.errors)

@@ -2,9 +2,11 @@
 
 from evaltasks.gate.result import Comparison, GateResult, TaskResult
 from evaltasks.record.run import Run
-from evaltasks.report.gate import blocks, phrases
+from evaltasks.report.gate import blocks, phrases, slices
 from evaltasks.report.html.page import to_html
-from evaltasks.report.model import Block, Notes, Report, SideBySide
+from evaltasks.report.model import Block, Fold, Notes, Report, SideBySide
+
+SLICES_SHOWN = 500
 
 
 def render(result: GateResult) -> str:
@@ -17,8 +19,11 @@ def render(result: GateResult) -> str:
 
 def _task(task: TaskResult, comparison: Comparison | None) -> Report:
     report: list[Block] = [
-        blocks.metrics(task, anchor=True),
+        blocks.metrics(task, wide=True),
         blocks.findings(task),
+        slices.slices(task, slices.failed, SLICES_SHOWN),
+        Fold("Every slice", [slices.slices(task, lambda _: True, SLICES_SHOWN)]),
+        *blocks.confusions(task),
         blocks.remarks(task),
     ]
     if task.logs:

@@ -5,12 +5,19 @@ from pathlib import Path
 
 from evaltasks.common.errors import short_path
 from evaltasks.common.wording import amount, count, one_line
-from evaltasks.gate.metric_result import MetricResult
+from evaltasks.gate.metric_result import MetricResult, Verdict
 from evaltasks.gate.result import GateResult, TaskResult
 from evaltasks.record.run import Origin
 from evaltasks.record.usage import Usage
-from evaltasks.report.phrases import change_of, not_run, sentence, spending
+from evaltasks.report.model import Tone
+from evaltasks.report.phrases import change_of, directed, not_run, sentence, spending
 
+TONES: dict[Verdict, Tone] = {
+    "pass": "good",
+    "inconclusive": "doubt",
+    "regressed": "bad",
+    "error": "error",
+}
 METRIC_HEADINGS = ("metric", "baseline", "now", "change (95% interval)", "worse", "better", "")
 METRIC_ALIGNMENT = "<>><>><"
 
@@ -33,13 +40,20 @@ def origin(made: Origin) -> str:
 
 
 def metric_cells(metric: MetricResult) -> list[str]:
-    name, now = one_line(metric.name, 60), amount(metric.candidate, metric.unit)
+    # That less time and cost are better goes without saying.
+    name = directed(one_line(metric.name, 60), metric.direction if metric.unit == "score" else None)
+    now = amount(metric.candidate, metric.unit)
     if metric.baseline is None:
         verdict = "new" if metric.verdict == "pass" else metric.verdict
         return [name, "-", now, "not in the baseline", "-", "-", verdict]
-    change = change_of(metric.delta or 0, metric.low or 0, metric.high or 0, metric.unit)
+    change = amount(metric.delta or 0, metric.unit, signed=True)
+    if metric.low is not None and metric.high is not None:
+        change = change_of(metric.delta or 0, metric.low, metric.high, metric.unit)
     was = amount(metric.baseline, metric.unit)
-    return [name, was, now, change, f"{metric.worse:,}", f"{metric.better:,}", metric.verdict]
+    moved = [f"{metric.worse:,}", f"{metric.better:,}"]
+    if metric.direction is None:
+        moved = [f"{metric.worse:,} fell", f"{metric.better:,} rose"]
+    return [name, was, now, change, *moved, metric.verdict]
 
 
 def findings(task: TaskResult) -> Iterator[str]:
@@ -47,9 +61,16 @@ def findings(task: TaskResult) -> Iterator[str]:
     yield from (sentence(error) for error in task.errors)
     for metric in task.metrics:
         yield from (f"{metric.name}: {reason}." for reason in metric.reasons)
+        if where := metric.where:
+            share = "all" if where.rows == where.of else f"{where.rows:,}"
+            yield f"{metric.name}: {count(where.of, 'row')} got worse, {share} in {one_line(where.slice, 80)}."
         if metric.rows_to_settle:
             yield f"{metric.name}: about {count(metric.rows_to_settle, 'row')} would settle it."
-    caught = [f"{amount(m.detectable_drop)} in {m.name}" for m in task.metrics if m.detectable_drop]
+    caught = [
+        f"{amount(m.detectable_drop, m.unit)} in {m.name}"
+        for m in task.metrics
+        if m.detectable_drop
+    ]
     if task.verdict == "pass" and caught:
         yield f"The smallest drop that this run could have caught: {', '.join(caught)}."
     if task.verdict == "pass" and (blind := [m.name for m in task.metrics if m.too_few_rows]):
@@ -69,11 +90,11 @@ def remarks(task: TaskResult) -> Iterator[str]:
     if left_out:
         yield f"Rows without a score: {', '.join(left_out)}."
     yield from task.notes
-    for who, usage in (("System", task.system_usage), ("Judges", task.judge_usage)):
-        if usage.calls or usage.saved:
-            yield f"{who}: {spending(usage)}."
-    if task.rows and not any(u.calls or u.saved for u in (task.system_usage, task.judge_usage)):
-        yield f"Model use: {spending(Usage())}."
+    usages = {"System": task.system_usage, "Judges": task.judge_usage}
+    used = {who: one for who, one in usages.items() if one.calls or one.saved or one.replayed}
+    if task.rows and not used:
+        used = {"Model use": Usage()}
+    yield from (f"{who}: {spending(usage)}." for who, usage in used.items())
 
 
 def viewer_command(task: TaskResult) -> str:

@@ -1,7 +1,6 @@
 """Each block of a report as markup."""
 
-from evaltasks.report.html.axes import round_axis
-from evaltasks.report.html.charts import interval_bar, over_time, scatter
+from evaltasks.report.html.charts import interval_bar, line_chart, scatter
 from evaltasks.report.html.markup import Content, Html, badge, joined, tag
 from evaltasks.report.html.rows import side_by_side
 from evaltasks.report.model import (
@@ -47,12 +46,10 @@ def _block(block: Block) -> Content:
 
 def _drawing(block: Block) -> Html | None:
     match block:
-        case LineChart(title, points, events, level):
-            return over_time(title, points, events, level)
-        case Scatter(title, points, across, form):
-            return scatter(
-                title, points, round_axis(across, [0, *(p.x for p in points)], form.format)
-            )
+        case LineChart():
+            return line_chart(block)
+        case Scatter():
+            return scatter(block)
         case SideBySide(runs, show):
             return side_by_side(runs, show)
     return None
@@ -87,7 +84,7 @@ def _cell(cell: str | Cell) -> Content:
     text += [joined(" ", badge(*one)) for one in cell.badges]
     if not (bar := cell.bar):
         return text
-    drawn = interval_bar(bar.value, bar.interval, bar.scale, bar.marks)
+    drawn = interval_bar(bar)
     return tag("div", text, drawn, class_="under") if bar.under else [drawn, " ", text]
 
 

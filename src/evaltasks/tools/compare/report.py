@@ -31,7 +31,8 @@ def _blocks(decision: Decision) -> Iterator[Block]:
     yield Headline("", phrases.title(decision))
     yield Notes(list(phrases.findings(decision)))
     if decision.runs:
-        yield from (tables.runs(decision), Notes([phrases.UNITS], "quiet"), *charts(decision))
+        yield from (tables.runs(decision), Notes([phrases.UNITS], "quiet"))
+        yield from charts(decision)
     sections = (
         [(tables.differences(decision), phrases.differences_note(decision))]
         if decision.runs
