@@ -1,6 +1,7 @@
 """How the scorers of a log become metrics: their names, their values and what is known of them."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from inspect_ai.log import EvalLog
@@ -8,11 +9,17 @@ from inspect_ai.scorer import CORRECT, INCORRECT, NOANSWER, PARTIAL
 
 from evaltasks.common.hashing import digest
 from evaltasks.common.inspect_quirks import is_model_graded
-from evaltasks.record.metric import MetricInfo
+from evaltasks.record.metric import MetricInfo, Scale
 from evaltasks.record.run import Run
 
 GRADES = {CORRECT: 1.0, INCORRECT: 0.0, PARTIAL: 0.5, NOANSWER: 0.0}
 WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_GRADING = "answer cascade choice exact f1 includes match math model_graded_fact model_graded_qa"
+BUILT_IN = {
+    **dict.fromkeys([*_GRADING.split(), "pattern"], Scale("higher", (0.0, 1.0))),
+    **dict.fromkeys(["perplexity", "target_perplexity"], Scale("lower")),
+}
+"""Inspect's own scorers."""
 
 
 def number_of(value: object) -> float | None:
@@ -40,15 +47,32 @@ class LogMetrics:
         regraded = scoring_pass and owner_pass and scoring_pass != owner_pass
         return metric if owner == scorer or regraded else f"{scorer}/{metric}"
 
-    def foreign(self, scorer: str) -> MetricInfo:
-        """What the log says of a scorer that is not ours."""
+    def ours(self, info: MetricInfo) -> MetricInfo:
+        """The first release stored no scale, since all of its scorers had the same one."""
+        return info if info.better else replace(info, better="higher", range=(0.0, 1.0))
+
+    def foreign(
+        self, scorer: str, value: object = None, known: MetricInfo | None = None
+    ) -> MetricInfo:
+        """What the log says of a scorer that is not ours, with what one more value shows."""
+        info = known or self._described(scorer)
+        if not info.better and isinstance(value, str) and value in (CORRECT, INCORRECT):
+            return replace(info, better="higher", range=(0.0, 1.0))
+        return info
+
+    def _described(self, scorer: str) -> MetricInfo:
         options = self.options.get(scorer, {})
+        declared = (self._log and self._log.eval.scorers) or []
+        # A second scorer of one kind has a number after its name, and a task may name its own.
+        kinds = dict(zip(self.options, (one.name for one in declared), strict=False))
+        scale = BUILT_IN.get(kinds.get(scorer, scorer), Scale())
+        info = MetricInfo(digest([scorer, options]), better=scale.better, range=scale.range)
         if not (self._log and is_model_graded(scorer)):
-            return MetricInfo(digest([scorer, options]))
+            return info
         spec = self._log.eval
         role = (spec.model_roles or {}).get(options.get("model_role") or "grader")
         judge = str(options.get("model") or getattr(role, "model", spec.model))
-        return MetricInfo(digest([scorer, options, judge]), judged=True, judge=judge)
+        return replace(info, definition=digest([scorer, options, judge]), judged=True, judge=judge)
 
     def finish(self, run: Run) -> None:
         """A scorer of several metrics gives one bare NaN for a row that it could not score."""
