@@ -7,7 +7,7 @@ from evaltasks.baselines.comparisons import comparison_of
 from evaltasks.baselines.project import open_project
 from evaltasks.baselines.verdict import Terms, rule_on
 from evaltasks.common.errors import UserError
-from evaltasks.report import terminal
+from evaltasks.report.gate import terminal
 from tests.support.runs import make_run
 
 GOOD, BAD = [1] * 40, [0] * 15 + [1] * 25

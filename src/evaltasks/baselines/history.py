@@ -27,6 +27,17 @@ class Override:
 
 
 @dataclass
+class Moved:
+    """The rows whose score moved since the baseline before, by the metric's direction."""
+
+    worse: int = 0
+    better: int = 0
+    worse_ids: list[str] = field(default_factory=list)
+    """The ten that moved furthest. None of a holdout."""
+    better_ids: list[str] = field(default_factory=list)
+
+
+@dataclass
 class HistoryEntry:
     format: int
     created: str
@@ -42,6 +53,17 @@ class HistoryEntry:
     anchor_moved: bool = False
     override: Override | None = None
     usage: Usage | None = None
+    moved: dict[str, Moved] = field(default_factory=dict)
+    slices: dict[str, dict[str, float]] = field(default_factory=dict)
+    """For each metric, the means of its largest slices."""
+    since_anchor: dict[str, float] = field(default_factory=dict)
+    seconds: float | None = None
+    """The median of an answer."""
+    usd: float | None = None
+    """The mean of an answer, like `tokens`."""
+    tokens: float | None = None
+    edits: list[str] = field(default_factory=list)
+    """Of the yardstick, such as `3 rows added`."""
 
 
 def history_path(baselines: Path, name: str) -> Path:

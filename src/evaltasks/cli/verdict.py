@@ -15,7 +15,7 @@ from evaltasks.cli.options import (
     rules_only_option,
 )
 from evaltasks.common.errors import UserError
-from evaltasks.report.formats import FORMATS
+from evaltasks.report.gate.formats import FORMATS
 
 if TYPE_CHECKING:
     from evaltasks.baselines.project import Project
@@ -56,7 +56,7 @@ def give_verdict(
     from evaltasks.baselines.project import open_project
     from evaltasks.baselines.verdict import Terms, rule_on
     from evaltasks.cli.ci.hosts import host_named
-    from evaltasks.report import terminal
+    from evaltasks.report.gate import terminal
 
     host = host_named(options["ci"])
     try:
@@ -97,12 +97,12 @@ def _failure(error: BaseException) -> "GateResult":
 def _write(result: "GateResult", host: "Host", options: Mapping[str, Any]) -> None:
     from evaltasks.common.files.text import write_atomic
     from evaltasks.project.root import project_root
-    from evaltasks.report import markdown
+    from evaltasks.report.gate import comment
 
     if options["ci"]:
         # The jobs of a matrix share a name, and each needs a comment of its own.
         topic = [project_root().name, click.get_current_context().params["tasks"]]
-        host.publish(markdown.render(result), topic)
+        host.publish(comment.render(result), topic)
     for name, (module, _) in FORMATS.items():
         if path := options[name]:
-            write_atomic(path, import_module(f"evaltasks.report.{module}").render(result))
+            write_atomic(path, import_module(f"evaltasks.report.gate.{module}").render(result))

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from evaltasks.common.policy import Tier
 from evaltasks.gate.metric_result import MetricResult, RowChange, Verdict
+from evaltasks.gate.yardstick_edit import YardstickEdit
 from evaltasks.record.run import Origin, Run
 from evaltasks.record.usage import Usage
 
@@ -43,11 +45,32 @@ class TaskResult:
     system_usage: Usage = field(default_factory=Usage)
     judge_usage: Usage = field(default_factory=Usage)
     logs: list[str] = field(default_factory=list)
+    compared: int = 0
+    """How many rows were held against the baseline's."""
+    first_run: bool = False
+    """It was measured whole, and has no baseline to be held against."""
+    overridable: bool = False
+    """Its errors give way to an override, since the change's own yardstick measured it whole."""
+    edit: YardstickEdit | None = None
+    """None when the change leaves the yardstick alone."""
+    measured_with: str | None = None
+    """The commit whose yardstick gave `metrics`, where that is not the change's own."""
 
     @property
     def could_be_noise(self) -> bool:
         failed = self.verdict in ("regressed", "inconclusive")
         return failed and not any(metric.beyond_noise for metric in self.metrics)
+
+
+@dataclass(frozen=True)
+class NextStep:
+    """What gets a blocked change through, from where the gate ran."""
+
+    kind: Literal["baseline", "override"]
+    when: str
+    """Such as `If this is intended`."""
+    do: str
+    """A command, or what to do in the pull request."""
 
 
 @dataclass
@@ -56,7 +79,7 @@ class GateResult:
     tasks: list[TaskResult]
     inconclusive_blocks: bool = False
     override: str | None = None
-    """Why a regression is accepted. Nothing overrides an error."""
+    """Why the change may merge anyway."""
     notes: list[str] = field(default_factory=list)
     override_advice: str = 'evaltasks baseline --reason "..."'
     """How to accept a regression from where this gate ran."""
@@ -65,14 +88,36 @@ class GateResult:
 
     @property
     def failed(self) -> bool:
-        """Whether it takes an override to merge."""
+        """Whether an override is what it takes to merge."""
+        if self.verdict == "error":
+            errors = [task for task in self.tasks if task.verdict == "error"]
+            return bool(errors) and all(task.overridable for task in errors)
         return self.verdict == "regressed" or (
             self.verdict == "inconclusive" and self.inconclusive_blocks
         )
 
     @property
     def exit_code(self) -> int:
-        return 2 if self.verdict == "error" else int(self.failed and not self.override)
+        if self.failed and self.override:
+            return 0
+        return 2 if self.verdict == "error" else int(self.failed)
+
+    @property
+    def passed(self) -> bool:
+        """Whether the change may merge."""
+        return self.exit_code == 0
+
+    @property
+    def next_step(self) -> NextStep | None:
+        """None when nothing blocks, or when each error names its own remedy."""
+        if self.passed:
+            return None
+        blocking = [task for task in self.tasks if task.verdict in ("regressed", "error")]
+        if blocking and all(task.first_run for task in blocking):
+            return NextStep("baseline", "If this run is what to hold to", "evaltasks baseline")
+        if self.failed:
+            return NextStep("override", "If this is intended", self.override_advice)
+        return None
 
 
 @dataclass

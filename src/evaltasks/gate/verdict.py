@@ -65,12 +65,13 @@ def _gather(comparison: Comparison, policy: Policy) -> _Task:
         if not result.errors:
             means = ((name, run.mean(name)) for name in run.measured)
             scores = [f"{name} {amount(mean)}" for name, mean in means if mean is not None]
+            result.first_run = True
             result.errors, result.notes = (
                 [NO_BASELINE],
                 [f"It scores {', '.join(scores)}.", *result.notes],
             )
         return task
-    result.against = baseline.origin
+    result.against, result.compared = baseline.origin, len(task.pairs)
     if not result.errors:
         result.errors += lost_metrics(run, baseline)
         result.errors += incomparable(run, baseline, task.pairs)

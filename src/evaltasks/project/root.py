@@ -51,15 +51,33 @@ def locked(root: Path, name: str) -> Iterator[None]:
         yield
 
 
+def put_on_import_path(root: Path) -> None:
+    """Let the project's modules be imported, from its root or its `src`."""
+    for folder in (root / "src", root):
+        if folder.is_dir() and str(folder) not in sys.path:
+            sys.path.insert(0, str(folder))
+
+
+def not_installed(error: ModuleNotFoundError) -> str:
+    return (
+        f"no module {error.name!r} in the project, its src/ or {sys.executable}. "
+        "Install the project's packages there (in the action: `install: .`)"
+    )
+
+
 def import_function(target: str, root: Path) -> Callable[..., Any]:
     """Resolve `package.module:function` against the project root."""
     module_name, _, attribute = target.partition(":")
     if not module_name or not attribute:
         raise UserError(f"{target!r} should have the form module:function")
-    if str(root) not in sys.path:
-        sys.path.insert(0, str(root))
+    put_on_import_path(root)
     try:
         module = importlib.import_module(module_name)
+    except ModuleNotFoundError as error:
+        raise UserError(
+            f"cannot import {target}: {not_installed(error)}, "
+            "or name its own interpreter: python_system(..., python=PATH)"
+        ) from None
     except (Exception, SystemExit) as error:
         raise UserError(f"cannot import {target}: {type(error).__name__}: {error}") from None
     try:

@@ -7,13 +7,14 @@ from uuid import uuid4
 
 from evaltasks.baselines.comparisons import comparison_of
 from evaltasks.baselines.logs import newest_parts
-from evaltasks.baselines.project import Project
+from evaltasks.baselines.project import Project, open_project
+from evaltasks.baselines.verdict import Terms, rule_on
 from evaltasks.calls.session import Judging, Session, new_session
 from evaltasks.common.errors import UserError
 from evaltasks.common.hashing import digest
 from evaltasks.common.wording import count
 from evaltasks.gate.repeats import worth_repeating
-from evaltasks.gate.result import Comparison, TaskResult
+from evaltasks.gate.result import Comparison, GateResult, TaskResult
 from evaltasks.gate.verdict import gate
 from evaltasks.project.git import git_or_none
 from evaltasks.project.root import HOLDOUT_USES_FILE
@@ -46,6 +47,14 @@ class RunOptions:
     regrade: bool = False
     join: bool = False
     shard: Shard | None = None
+    base: str | None = None
+    """A git ref. The verdict is by the yardstick of the commit where this branch left it."""
+    override: str | None = None
+    rules_only: bool = False
+    log_dir: str | None = None
+
+    def project(self) -> Project:
+        return open_project(self.log_dir, self.base, bool(self.override), self.rules_only)
 
 
 @dataclass
@@ -53,6 +62,13 @@ class _Progress:
     job: Job
     parts: list[Run]
     comparison: Comparison
+
+
+def run_and_gate(options: RunOptions) -> GateResult:
+    """Evaluate the tasks, and give the verdict."""
+    project = options.project()
+    comparisons = Runner(project, options).compare()
+    return rule_on(project, comparisons, Terms(options.override, options.for_baseline))
 
 
 def jobs_of(project: Project, options: RunOptions) -> list[Job]:

@@ -41,6 +41,8 @@ def command(
     from evaltasks.common.files.jsonl import write_json
     from evaltasks.project.root import project_root
     from evaltasks.report import acceptance
+    from evaltasks.report.markdown import to_markdown
+    from evaltasks.report.terminal import to_terminal
 
     host, reason = host_named(ci), (reason or "").strip()
     override = Override(by or host.person(project_root()), reason) if reason else None
@@ -50,9 +52,10 @@ def command(
         project = open_project(log_dir)
         runs = runs_or_refuse(project, logs, tasks)
         results = [accept(project, run, override, anchor) for run in runs]
+    report = acceptance.blocks(results, push)
     with host.quoting():
-        click.echo(acceptance.render(results, push), nl=False)
-    host.publish(acceptance.as_markdown(results))
+        click.echo(to_terminal(report), nl=False)
+    host.publish(to_markdown(report))
     if json_file:
         write_json(json_file, acceptance.as_json(results))
     raise click.exceptions.Exit(max(result.exit_code for result in results))
