@@ -14,6 +14,8 @@ from evaltasks.common.files.grid import name_key
 LIST_MARK = re.compile(r"^\s*[-*•]\s+", re.MULTILINE)
 GRADED = re.compile(r"(.+): +(-?\d+(?:\.\d+)?)")
 MAX_LITERAL_CHARACTERS = 2**20
+GAPS = frozenset(("nan", "NaN", "<NA>"))
+"""What pandas writes for an empty cell."""
 
 
 def literal(cell: str) -> Any:
@@ -41,8 +43,11 @@ def items(cell: str, separators: str = ",;|") -> Any:
         return value
     if re.match(r"""\[\s*['"{]|\{\s*['"]""", cell):
         raise ValueError("starts like JSON, but is not valid JSON")
-    parts = re.split(f"[{separators}\n]", LIST_MARK.sub("", cell))
-    return [part.strip() for part in parts if part.strip()]
+    text = LIST_MARK.sub("", cell)
+    if "," not in separators:
+        return [part.strip() for part in re.split(f"[{separators}\n]", text) if part.strip()]
+    parts = re.split(rf"(?!(?<=\\),)[{separators}\n]", text)  # promptfoo's a\,b is one item
+    return [part.strip().replace("\\,", ",") for part in parts if part.strip()]
 
 
 def lines(cell: str, name: str) -> list[Any]:
@@ -56,10 +61,15 @@ def lines(cell: str, name: str) -> list[Any]:
 
 
 def column(metadata: Mapping[str, Any], name: str) -> Any:
-    """The value under `name`, however the file spells it."""
-    if name in metadata:
-        return metadata[name]
-    return next((metadata[key] for key in metadata if name_key(key) == name), None)
+    """The value under `name`, however the file spells it. None where it is empty."""
+    given = metadata.get(name)
+    if given is None:
+        given = next((metadata[key] for key in metadata if name_key(str(key)) == name), None)
+    return None if is_empty(given) else given
+
+
+def is_empty(given: Any) -> bool:
+    return given is None or (isinstance(given, str) and (not given.strip() or given in GAPS))
 
 
 def variables(metadata: Mapping[str, Any]) -> dict[str, Any]:
@@ -81,12 +91,6 @@ def relevant(cell: str) -> Any:
         return found
     pairs = ((item, GRADED.fullmatch(item)) for item in found)
     return {pair[1] if pair else item: pair[2] if pair else 1 for item, pair in pairs}
-
-
-def chat(cell: str) -> Any:
-    value = literal(cell)
-    turns = value if isinstance(value, list) else []
-    return turns if turns and all(isinstance(t, dict) and "role" in t for t in turns) else cell
 
 
 def flag(cell: str) -> Any:

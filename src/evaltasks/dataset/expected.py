@@ -27,7 +27,7 @@ _KEY_OF = {name_key(name): key for key, names in COLUMNS.items() for name in (ke
 def expected_in(metadata: Mapping[str, Any]) -> dict[str, Any]:
     """A sample's `expected`, with the keys that stand beside it as columns."""
     beside = {
-        _KEY_OF[key]: metadata[name] for name in metadata if (key := name_key(name)) in _KEY_OF
+        _KEY_OF[key]: metadata[name] for name in metadata if (key := name_key(str(name))) in _KEY_OF
     }
     within = metadata.get("expected")
     return beside | within if isinstance(within, dict) else beside
@@ -64,7 +64,7 @@ def label_of(expected: Expected) -> str | None:
 def object_of(expected: Expected, key: Literal["fields", "state"]) -> dict[str, Any] | None:
     """The object under `key`. Columns such as `expected.fields.total` are its keys too."""
     given = _given(expected, key)
-    found = cells.literal(given.strip()) if isinstance(given, str) else given
+    found: dict[str, Any] | None = cells.literal(given.strip()) if isinstance(given, str) else given
     if not isinstance(found, dict | None):
         raise ValueError(f'expected.{key} should be a JSON object, such as {{"status": "paid"}}')
     for name, value in (expected.model_extra or {}).items():
@@ -74,9 +74,9 @@ def object_of(expected: Expected, key: Literal["fields", "state"]) -> dict[str, 
 
 
 def _with(within: Any, path: list[str], value: Any) -> dict[str, Any]:
-    within = within if isinstance(within, dict) else {}
+    keys = dict(within) if isinstance(within, dict) else {}
     first, *rest = path
-    return within | {first: _with(within.get(first), rest, value) if rest else value}
+    return {**keys, first: _with(keys.get(first), rest, value) if rest else value}
 
 
 def _given(expected: Expected, key: str) -> Any:
@@ -84,4 +84,4 @@ def _given(expected: Expected, key: str) -> Any:
     given = extra.get(key)
     if given is None:
         given = next((extra[name] for name in extra if _KEY_OF.get(name_key(name)) == key), None)
-    return None if isinstance(given, str) and not given.strip() else given
+    return None if cells.is_empty(given) else given

@@ -13,11 +13,14 @@ from evaltasks.common.files.jsonl import parse_json, read_jsonl
 from evaltasks.common.files.table import TABLE_SUFFIXES, read_cells
 from evaltasks.common.files.text import MAX_FILE_BYTES, read_bytes, read_text
 from evaltasks.common.files.yaml_text import parse_yaml
-from evaltasks.common.wording import one_line, some
+from evaltasks.common.wording import one_line
+from evaltasks.dataset.nesting import rows_in
 
 MAX_YAML_BYTES = 32 * 2**20
 ONE_LIST = re.compile(r"\s*\[")
 ONE_OBJECT_A_LINE = re.compile(r"\s*\{.*\}[ \t]*\n\s*\{")
+TEXT_MARK = "' "
+FORMULA = re.compile(r"(' )*\s*([=@]|[+-](?!\d+(\.\d+)?\Z))")
 
 Record = tuple[str, dict[str, Any]]
 """A place, such as `line 7`, and what the file has there."""
@@ -50,44 +53,36 @@ def numbered(rows: Iterable[Any], path: Path | str) -> Iterator[Record]:
             raise UserError("should be keys with values", path, f"row {number}")
 
 
-def _jsonl(path: Path, columns: Collection[str]) -> Iterable[Record]:
-    return _document(path, columns) if ONE_LIST.match(read_text(path)) else read_jsonl(path)
+def holds_lines(path: Path) -> bool:
+    """Whether a JSON file has a row a line. pandas and Hugging Face name such a file `.json`."""
+    text = read_text(path) if path.exists() else ""
+    if path.suffix.lower() == ".json":
+        return bool(ONE_OBJECT_A_LINE.match(text))
+    return not ONE_LIST.match(text)
 
 
 def _json(path: Path, columns: Collection[str]) -> Iterable[Record]:
-    # pandas and Hugging Face write JSON lines under this suffix.
-    lines = ONE_OBJECT_A_LINE.match(read_text(path))
-    return read_jsonl(path) if lines else _document(path, columns)
+    return read_jsonl(path) if holds_lines(path) else _document(path, columns)
 
 
 def _document(path: Path, columns: Collection[str]) -> Iterable[Record]:
-    found = read_document(path)
-    return numbered(_rows_within(found, path) if isinstance(found, dict) else _list(found), path)
-
-
-def _list(found: Any) -> list[Any]:
-    return found if isinstance(found, list) else [found]
-
-
-def _rows_within(document: dict[str, Any], path: Path) -> list[Any]:
-    """`{"goldens": [...]}`, or one list a column as Ragas writes it."""
-    lists = {str(key): value for key, value in document.items() if isinstance(value, list)}
-    keys = [key for key, value in lists.items() if _holds_rows(value)]
-    if not keys and len(lists) == len(document) and len(set(map(len, lists.values()))) == 1:
-        return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
-    if len(keys) != 1:
-        cause = f"has rows under each of {some(keys)}" if keys else "has no list of rows"
-        raise UserError(f"it {cause}; it should hold one list of rows", path)
-    return lists[keys[0]]
-
-
-def _holds_rows(values: list[Any]) -> bool:
-    return any(isinstance(value, dict) for value in values)
+    return numbered(rows_in(read_document(path), path), path)
 
 
 def _table(path: Path, columns: Collection[str]) -> Iterator[Record]:
     for place, cells in read_cells(path, columns):
-        yield place, {name: Cell(text.strip()) or None for name, text in cells.items()}
+        yield place, {name: Cell(unmarked(text).strip()) or None for name, text in cells.items()}
+
+
+def marked(text: str) -> str:
+    """Keeps a spreadsheet from running a cell. In a set, an apostrophe alone is text."""
+    return f"{TEXT_MARK}{text}" if FORMULA.match(text) else text
+
+
+def unmarked(text: str) -> str:
+    if text.startswith(TEXT_MARK) and FORMULA.match(text, len(TEXT_MARK)):
+        return text[len(TEXT_MARK) :]
+    return text
 
 
 def _parquet(path: Path, columns: Collection[str]) -> Iterable[Record]:
@@ -120,8 +115,8 @@ for _kind in ("bool", "int", "float", "timestamp", "value"):
     _AsWritten.add_constructor(f"tag:yaml.org,2002:{_kind}", _as_written)
 
 READERS: dict[str, Callable[[Path, Collection[str]], Iterable[Record]]] = {
-    ".jsonl": _jsonl,
-    ".ndjson": _jsonl,
+    ".jsonl": _json,
+    ".ndjson": _json,
     ".json": _json,
     ".yaml": _document,
     ".yml": _document,

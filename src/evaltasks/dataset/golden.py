@@ -14,8 +14,10 @@ from evaltasks.common.heap import building
 from evaltasks.common.policy import Tier
 from evaltasks.dataset.columns import Fields, with_variables
 from evaltasks.dataset.holdout import Ledger
-from evaltasks.dataset.identity import row_hash
-from evaltasks.dataset.load import load_rows, source_of
+from evaltasks.dataset.identity import content_line, row_hash
+from evaltasks.dataset.load import placed_rows, source_of, unique
+from evaltasks.dataset.media import Media
+from evaltasks.dataset.messages import inspect_messages
 from evaltasks.dataset.row import Row
 from evaltasks.dataset.tiers import smoke_rows, split_of
 from evaltasks.project.root import project_root, relative_name
@@ -57,13 +59,16 @@ def _dataset(
     path: str | Path, tier: Tier, fields: Fields | None, root: Path, task_file: list[str]
 ) -> Dataset:
     file = source_of(path, root)
-    rows = split_of(load_rows(file, fields), tier)
+    media, placed = Media(file), placed_rows(file, fields)
+    media.require(placed)
+    rows = split_of(unique(placed, file), tier)
     if not rows:
         side = "no row" if tier == "release" else "every row"
         raise UserError(f"the {tier} tier is empty: {side} has split: holdout", file)
-    lines = {row.id: row.plain() for row in rows}
+    lines = {row.id: content_line(row, media) for row in rows}
     files = [relative_name(file, root)] if isinstance(file, Path) else []
     name = files[0] if files else str(file)
+    files += [relative_name(path, root) for path in media.files]
     sources = snapshot(root, [*files, *task_file])
     if tier == "release":
         # Importing the hook registers it, which no other tier has a reason to do.
@@ -72,7 +77,7 @@ def _dataset(
         watch(name, Ledger.of(file, root), set(lines))
     info = DatasetInfo(digest(lines), name, tier, sources)
     chosen = smoke_rows(rows) if tier == "smoke" else rows
-    samples = [_sample(row, lines[row.id], info) for row in chosen]
+    samples = [_sample(row, lines[row.id], info, media) for row in chosen]
     return MemoryDataset(samples, name=name, location=str(file))
 
 
@@ -84,16 +89,16 @@ def _task_file(root: Path) -> list[str]:
     return [relative_name(file, root)] if file.is_file() and file.is_relative_to(root) else []
 
 
-def _sample(row: Row, line: dict[str, Any], dataset: DatasetInfo) -> Sample:
+def _sample(row: Row, line: dict[str, Any], dataset: DatasetInfo, media: Media) -> Sample:
     metadata = {key: value for key, value in line.items() if key not in ("id", "input")}
     if variables := row.variables:
         metadata["vars"] = variables
     metadata[KEY] = seal(RowFacts(row_hash(row, line), dataset))
-    given = row.plain_input
+    given = row.input
     references = row.expected.reference
     return Sample(
         id=row.id,
-        input=given if isinstance(given, str) else chat_messages(given),
+        input=given if isinstance(given, str) else inspect_messages(given, media),
         target=references if len(references) > 1 else "".join(references),
         metadata=metadata,
     )

@@ -5,15 +5,26 @@ from contextlib import suppress
 from typing import Any
 
 from evaltasks.common.hashing import digest
+from evaltasks.dataset.media import Media
 from evaltasks.dataset.row import Row
 from evaltasks.dataset.turns import goal_of, turns_of
+
+
+def content_line(row: Row, media: Media) -> dict[str, Any]:
+    """The row as it is hashed: as in JSONL, with each image or file known by its content."""
+    line = row.plain()
+    for message in line["input"] if row.media else ():
+        for part in message["content"] if isinstance(message["content"], list) else ():
+            if part["type"] != "text":
+                part[part["type"]] = media.of(part).hash
+    return line
 
 
 def row_hash(row: Row, line: dict[str, Any]) -> str:
     """Covers what a score depends on, so that a row with a new tag stays comparable.
 
     Variables, turns and a goal add a second part after a dot. The first part alone is the hash that
-    format 1 of the stored files has for such a row. `line` is `row.plain()`.
+    format 1 of the stored files has for such a row. `line` is its `content_line`.
     """
     first = digest([line["input"], line.get("expected")], 12)
     rest = beside_input(row, expected=True)

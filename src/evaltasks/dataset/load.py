@@ -1,6 +1,7 @@
 """From a file, or a set on the hub, to validated rows."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,11 @@ from evaltasks.dataset.columns import Columns, Fields, known_names
 from evaltasks.dataset.formats import Record, read_records
 from evaltasks.dataset.hub import hub_records, on_hub
 from evaltasks.dataset.identity import full_id, tell_apart
+from evaltasks.dataset.names import OTHER_INPUTS
 from evaltasks.dataset.row import Row
 
 MAX_ROWS = 500_000
+DRAFT_MARK = "evaltasks_draft"
 NAME_THE_INPUT = 'name the input with fields={"input": "COLUMN"} or --field input=COLUMN'
 
 Source = Path | str
@@ -51,14 +54,19 @@ def unique(rows: Iterable[Placed], source: Source) -> list[Row]:
 
 
 def records_of(source: Source, fields: Fields) -> list[Record]:
+    if on_hub(source):
+        return _within_limit(hub_records(str(source)), source)
     try:
-        if on_hub(source):
-            found: Iterable[Record] = hub_records(str(source))
-        else:
-            found = read_records(Path(source), known_names(fields))
-        records = list(islice(found, MAX_ROWS + 1))
+        return _within_limit(read_records(Path(source), known_names(fields)), source)
     except NoHeader as error:
+        # Not at first, since a known name is respelled, and these may be a set's metadata.
+        with suppress(NoHeader):
+            return _within_limit(read_records(Path(source), OTHER_INPUTS), source)
         raise UserError(f"{error.cause}; {NAME_THE_INPUT}", source) from None
+
+
+def _within_limit(found: Iterable[Record], source: Source) -> list[Record]:
+    records = list(islice(found, MAX_ROWS + 1))
     if len(records) > MAX_ROWS:
         raise UserError(f"more than the limit of {MAX_ROWS:,} rows", source)
     return records
@@ -77,8 +85,12 @@ def rows_of(
     records[:] = [one for one in reversed(records) if any(map(_is_given, one[1].values()))]
     if not records:
         raise UserError("it has no rows", source)
+    names = dict.fromkeys(key for _, record in records for key in record)
+    if DRAFT_MARK in names:
+        review = "evaltasks review --drafts FILE --dataset SET"
+        raise UserError(f"these are drafts, which a person has yet to check: {review}", source)
     try:
-        columns = Columns(dict.fromkeys(key for _, record in records for key in record), fields)
+        columns = Columns(names, fields)
     except ValueError as error:
         raise UserError(str(error), source) from None
     placed, unnamed = [], []
@@ -103,6 +115,8 @@ def _is_given(value: Any) -> bool:
 
 
 def _row(shaped: dict[str, Any], record: dict[str, Any]) -> Row:
+    if not shaped.get("input") and "assert" in record:
+        raise ValueError("this is a test of promptfoo; evaltasks dataset import carries it over")
     if "input" not in shaped:
         filled = [key for key, value in record.items() if _is_given(value)]
         raise ValueError(f"input: missing, beside {some(filled, 8)}; add it, or {NAME_THE_INPUT}")

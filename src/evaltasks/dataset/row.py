@@ -18,6 +18,8 @@ from evaltasks.common.files.grid import name_key
 from evaltasks.common.hashing import digest
 from evaltasks.common.validation import listed
 from evaltasks.dataset import cells
+from evaltasks.dataset.chat import Message, plain_chat, read_chat
+from evaltasks.dataset.parts import Part
 
 NO_INPUT = "should be text, a list of chat messages or an object of variables, and not empty"
 
@@ -50,34 +52,6 @@ class _Part(BaseModel):
         if not isinstance(given, dict):
             return given
         return {key: value for key, value in given.items() if value is not None}
-
-
-class Message(_Part):
-    role: Literal["system", "user", "assistant"]
-    content: str
-
-    @model_validator(mode="before")
-    @classmethod
-    def _type_is_role(cls, given: Any) -> Any:
-        """As Ragas and LangChain write it."""
-        if isinstance(given, dict) and "role" not in given and "type" in given:
-            return {"role" if key == "type" else key: value for key, value in given.items()}
-        return given
-
-    @field_validator("role", mode="before")
-    @classmethod
-    def _usual_role(cls, given: Any) -> Any:
-        role = str(given).strip().lower()
-        return {"developer": "system", "human": "user", "ai": "assistant"}.get(role, role)
-
-    @field_validator("content", mode="before")
-    @classmethod
-    def _text_parts(cls, given: Any) -> Any:
-        if not isinstance(given, list):
-            return given
-        if not all(isinstance(part, dict) and isinstance(part.get("text"), str) for part in given):
-            raise ValueError("should be text; images and other parts are not supported")
-        return "\n".join(part["text"] for part in given)
 
 
 class Expected(_Part):
@@ -143,7 +117,7 @@ class Row(_Part):
     @classmethod
     def _text_or_chat(cls, given: Any) -> Any:
         if isinstance(given, list) and given:
-            return [Message.model_validate(message) for message in given]
+            return read_chat(given)
         if isinstance(given, dict | list | bool) or (given != "" and not str(given).strip()):
             raise ValueError(NO_INPUT)
         return given
@@ -160,6 +134,8 @@ class Row(_Part):
     def _identify(self) -> Self:
         if not self.input and not self.variables:
             raise ValueError(f"input: {NO_INPUT}")
+        if not isinstance(self.input, str):
+            plain_chat(self.input)  # reads each tool call, and so meets a fault in one
         self.id = self.id or self.default_id()
         self.group = self.group or None
         self.tags = [tag.strip() for tag in self.tags if tag.strip()]
@@ -167,10 +143,14 @@ class Row(_Part):
 
     @property
     def plain_input(self) -> str | list[dict[str, str]]:
-        """The input as a system gets it."""
-        if isinstance(self.input, str):
-            return self.input
-        return [{"role": message.role, "content": message.content} for message in self.input]
+        """The input as text, or as each message's role and text."""
+        return self.input if isinstance(self.input, str) else plain_chat(self.input)
+
+    @property
+    def media(self) -> list[Part]:
+        """The images and files in its chat."""
+        chat = [] if isinstance(self.input, str) else self.input
+        return [part for message in chat for part in message.media]
 
     @property
     def variables(self) -> dict[str, Any]:

@@ -17,23 +17,37 @@ HEADER_WITHIN_CHARACTERS = 2**18
 
 def delimited_lines(path: Path, columns: Collection[str]) -> Iterator[Line]:
     """From the header on."""
-    csv.field_size_limit(MAX_FILE_BYTES)
     text = read_text(path)
+    separator, header = _layout(text, columns, path)
+    return islice(filled(_lines(text, separator, path)), header, None)
+
+
+def separator_in(path: Path, columns: Collection[str]) -> str:
+    return _layout(read_text(path), columns, path)[0]
+
+
+def _layout(text: str, columns: Collection[str], path: Path) -> tuple[str, int]:
+    """The separator, and how many filled lines stand above the header."""
+    csv.field_size_limit(MAX_FILE_BYTES)
     separators = sorted(SEPARATORS, key=lambda one: one != _separator_of(path))
     tops = {one: _top(text, one, path) for one in separators}
     if not any(tops.values()):
-        return filled(_lines(text, separators[0], path))
+        return separators[0], 0
     headers = {one: found for one in separators if (found := find_header(tops[one], columns))}
     if not headers:
         raise NoHeader([line for top in tops.values() for line in top[:3]], columns, path)
     best = max(headers, key=lambda one: (headers[one].known, -headers[one].at, headers[one].width))
-    return islice(filled(_lines(text, best, path)), headers[best].at, None)
+    return best, headers[best].at
 
 
-def delimited_bytes(path: Path, rows: Iterable[Sequence[str]]) -> bytes:
+def delimited_bytes(
+    path: Path, rows: Iterable[Sequence[str]], separator: str | None = None
+) -> bytes:
     """With a byte-order mark, without which Excel misreads UTF-8."""
     text = io.StringIO()
-    csv.writer(text, delimiter=_separator_of(path), quoting=csv.QUOTE_ALL).writerows(rows)
+    csv.writer(text, delimiter=separator or _separator_of(path), quoting=csv.QUOTE_ALL).writerows(
+        rows
+    )
     return text.getvalue().encode("utf-8-sig", errors="backslashreplace")
 
 

@@ -37,7 +37,7 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
 
 def write_atomic(path: Path, content: str | bytes) -> None:
     """Replace the file whole, or leave it as it was."""
-    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    data = _encoded(content)
     try:
         if path.exists() and not path.is_file():
             path.write_bytes(data)  # a pipe or /dev/stdout cannot be swapped for a new file
@@ -47,14 +47,18 @@ def write_atomic(path: Path, content: str | bytes) -> None:
         raise UserError(f"cannot be written: {error.strerror}", path) from None
 
 
-def write_new(path: Path, text: str) -> None:
+def write_new(path: Path, content: str | bytes) -> None:
     """Create the file whole, unless the name is taken."""
     try:
-        _swap_in(path, text.encode(errors="backslashreplace"), os.link)
+        _swap_in(path, _encoded(content), os.link)
     except FileExistsError:
         raise UserError("exists already, and is not overwritten", path) from None
     except OSError as error:
         raise UserError(f"cannot be written: {error.strerror}", path) from None
+
+
+def _encoded(content: str | bytes) -> bytes:
+    return content.encode(errors="backslashreplace") if isinstance(content, str) else content
 
 
 def _swap_in(path: Path, data: bytes, put: Callable[[Path, Path], None] = os.replace) -> None:

@@ -9,9 +9,10 @@ from pathlib import Path
 from evaltasks.common.errors import short_path
 from evaltasks.common.files.text import MAX_SETTINGS_BYTES, read_text
 from evaltasks.common.wording import count, some
-from evaltasks.dataset.columns import NAMES, Fields
+from evaltasks.dataset.columns import Fields
 from evaltasks.dataset.holdout import Ledger
 from evaltasks.dataset.load import Placed, Source, placed_rows
+from evaltasks.dataset.names import NAMES
 from evaltasks.dataset.row import Row
 from evaltasks.dataset.tiers import ROWS_PER_TAG
 from evaltasks.scorers.matching import has_fact

@@ -1,7 +1,7 @@
 """Rows added, removed and changed between two versions of a golden set."""
 
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -10,11 +10,15 @@ from evaltasks.common.errors import UserError, short_path
 from evaltasks.common.wording import one_line
 from evaltasks.dataset.columns import Fields
 from evaltasks.dataset.hub import on_hub
-from evaltasks.dataset.identity import row_hash
-from evaltasks.dataset.load import load_rows, source_of
+from evaltasks.dataset.identity import content_line, row_hash
+from evaltasks.dataset.load import Placed, placed_rows, source_of, unique
+from evaltasks.dataset.media import Media
 from evaltasks.dataset.row import Row
 
 DEFAULTS = {"split": "dev", "critical": False}
+
+Changes = dict[str, dict[str, Any] | None]
+"""Each changed field's `was` and `now`. None where they are withheld."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,10 +27,10 @@ class Change:
     holdout: bool
     input: Any
     """None on a holdout row."""
-    fields: dict[str, dict[str, Any] | None]
-    """Each changed field's `was` and `now`. None where they are withheld."""
+    fields: Changes
     comparable: bool = False
     """Its scores can still be held against a baseline's."""
+    vars: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -39,59 +43,89 @@ class Diff:
     unchanged: int
 
 
+@dataclass(frozen=True)
+class _Side:
+    rows: dict[str, Row]
+    media: Media
+
+
 def diff(old: str, new: str | None, fields: Fields) -> Diff:
     """Each side is a file, `REF:FILE` or an `hf://` address. `new` is by default on disk."""
     if new is None:
         old, new = (old, old.partition(":")[2]) if _in_git(old) else (f"HEAD:{old}", old)
-    before, after = ({row.id: row for row in _load(side, fields)} for side in (old, new))
+    sides = _load(old, fields), _load(new, fields)
+    before, after = sides[0].rows, sides[1].rows
     # By input too: a row that changed its id is still the same secret.
     held = [row for side in (before, after) for row in side.values() if row.split == "holdout"]
-    held_ids, held_inputs = {row.id for row in held}, {str(row.plain_input) for row in held}
+    held_ids, held_inputs = {row.id for row in held}, {row.default_id() for row in held}
 
     def private(*rows: Row) -> bool:
-        return any(row.id in held_ids or str(row.plain_input) in held_inputs for row in rows)
+        return bool(held) and any(r.id in held_ids or r.default_id() in held_inputs for r in rows)
 
     def only_in(side: dict[str, Row], other: dict[str, Row]) -> list[Change]:
         rows = (row for row in side.values() if row.id not in other)
-        return [Change(r.id, private(r), None if private(r) else r.plain_input, {}) for r in rows]
+        return [_named(row, private(row), {}) for row in rows]
 
     pairs = [(before[row.id], row) for row in after.values() if row.id in before]
-    changed = [_change(was, now, private(was, now)) for was, now in pairs if was != now]
+    edited = ((was, now) for was, now in pairs if was != now or now.media)
+    changed = [_change(was, now, sides, private(was, now)) for was, now in edited]
     changed = [change for change in changed if change.fields]
     added, removed = only_in(after, before), only_in(before, after)
     return Diff(old, new, added, removed, changed, len(pairs) - len(changed))
 
 
-def _change(before: Row, after: Row, private: bool) -> Change:
-    lines = before.plain(), after.plain()
-    was, now = map(_flat, lines)
-    fields: dict[str, dict[str, Any] | None] = {
+def _named(row: Row, private: bool, fields: Changes, comparable: bool = False) -> Change:
+    if private:
+        return Change(row.id, True, None, fields, comparable)
+    return Change(row.id, False, row.plain_input, fields, comparable, row.variables)
+
+
+def _change(before: Row, after: Row, sides: tuple[_Side, _Side], private: bool) -> Change:
+    lines = content_line(before, sides[0].media), content_line(after, sides[1].media)
+    was, now = _flat(before, lines[0]), _flat(after, lines[1])
+    fields: Changes = {
         key: None if private and key not in DEFAULTS else {"was": was.get(key), "now": now.get(key)}
         for key in was | now
         if was.get(key) != now.get(key)
     }
-    same = row_hash(before, lines[0]) == row_hash(after, lines[1])
-    return Change(after.id, private, None if private else after.plain_input, fields, same)
+    return _named(after, private, fields, row_hash(before, lines[0]) == row_hash(after, lines[1]))
 
 
-def _flat(line: dict[str, Any]) -> dict[str, Any]:
-    expected = {f"expected.{key}": value for key, value in line.get("expected", {}).items()}
-    return DEFAULTS | {key: value for key, value in line.items() if key != "expected"} | expected
+def _flat(row: Row, line: dict[str, Any]) -> dict[str, Any]:
+    """A column that is a variable is listed once, as the variable."""
+    variables = row.variables
+    shown_apart = {"expected", *(["vars"] if variables else [])}
+    flat = {
+        key: value
+        for key, value in line.items()
+        if key not in shown_apart and not (key in variables and variables[key] == value)
+    }
+    flat |= {f"vars.{key}": value for key, value in variables.items()}
+    return DEFAULTS | flat | {f"expected.{k}": v for k, v in line.get("expected", {}).items()}
 
 
 def _in_git(side: str) -> bool:
     return ":" in side and not (on_hub(side) or Path(side).drive or Path(side).exists())
 
 
-def _load(side: str, fields: Fields) -> list[Row]:
-    if not _in_git(side):
-        return load_rows(source_of(side, Path.cwd()), fields)
-    ref, _, name = side.partition(":")
+def _load(side: str, fields: Fields) -> _Side:
+    if _in_git(side):
+        ref, _, name = side.partition(":")
+        placed = _committed_rows(ref, Path(name), side, fields)
+        media = Media(Path(name).absolute(), lambda file: _committed(ref, file, side))
+    else:
+        source = source_of(side, Path.cwd())
+        placed, media = placed_rows(source, fields), Media(source)
+    media.require(placed)
+    return _Side({row.id: row for row in unique(placed, side)}, media)
+
+
+def _committed_rows(ref: str, path: Path, side: str, fields: Fields) -> list[Placed]:
     with TemporaryDirectory() as folder:
-        copy = Path(folder, Path(name).name)
-        copy.write_bytes(_committed(ref, Path(name), side))
+        copy = Path(folder, path.name)
+        copy.write_bytes(_committed(ref, path, side))
         try:
-            return load_rows(copy, fields)
+            return placed_rows(copy, fields)
         except UserError as error:
             raise UserError(error.message.replace(short_path(copy), side)) from None
 

@@ -14,8 +14,8 @@ from evaltasks.common.files.jsonl import read_jsonl
 from evaltasks.common.files.table import TABLE_SUFFIXES, read_cells
 from evaltasks.common.files.text import MAX_SETTINGS_BYTES, read_text
 from evaltasks.common.validation import listed
-from evaltasks.dataset.columns import NAMES
 from evaltasks.dataset.formats import Record, read_document
+from evaltasks.dataset.names import NAMES
 from evaltasks.tools.datasets.left_out import LeftOut
 from evaltasks.tools.datasets.promptfoo_asserts import carry, from_cell
 

@@ -22,7 +22,7 @@ def asked(row: Row) -> str:
     if isinstance(row.input, str):
         return row.input
     turns = [turn for turn in row.input if turn.role != "system"] or row.input
-    return " ".join(turn.content for turn in turns)
+    return " ".join(turn.text for turn in turns)
 
 
 def repeats(rows: Sequence[Row]) -> Iterator[Finding]:

@@ -38,7 +38,7 @@ def rotate(path: Path, fresh_file: Path, root: Path, fields: Fields) -> Rotated:
     for row in fresh:
         row.split = "holdout"
     _require_unseen(fresh, rows, fresh_file)
-    target = write_next_version(path, rows + fresh)
+    target = write_next_version(path, rows + fresh, fields)
     return Rotated(
         short_path(path),
         short_path(target),
