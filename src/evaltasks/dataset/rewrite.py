@@ -74,7 +74,7 @@ def cell_text(value: Any) -> str:
 def essence(row: Row) -> dict[str, Any]:
     """What must survive any format. A table has only text, and no space around it."""
     line, expected = row.plain(), row.expected
-    found = {key: _words(line.get(key)) for key in NAMES if key not in EXPECTED}
+    found: dict[str, Any] = {key: _words(line.get(key)) for key in NAMES if key not in EXPECTED}
     found |= {key: _words(value) for key, value in line.get("expected", {}).items()}
     found["reference"] = list(map(_words, expected.reference))
     found["vars"] = {key: _words(value) for key, value in row.variables.items() if _words(value)}
