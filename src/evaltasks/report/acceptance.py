@@ -28,7 +28,7 @@ def _task(result: Acceptance) -> Group:
     found = result.errors or result.losses + result.regressions
     objections = [one_line(sentence(text), 1000) for text in found]
     if not result.path:
-        headline = Headline("REFUSED", f"{result.task}: its baseline stays as it was", "bad")
+        headline = Headline("", f"REFUSED {result.task}: its baseline stays as it was", "bad")
         return Group([headline, Notes(objections)])
     subject = f"{result.task}, {count(result.rows, 'row')}: {short_path(result.path)}"
     lines = [
@@ -37,4 +37,4 @@ def _task(result: Acceptance) -> Group:
         *not_run(result.not_run),
         *["Small losses now count from this run, the new anchor."] * result.anchor_moved,
     ]
-    return Group([Headline("ACCEPTED", subject, "good"), Notes(lines)])
+    return Group([Headline("", f"ACCEPTED {subject}", "good"), Notes(lines)])
