@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from evaltasks.cli import draft
 from evaltasks.cli.options import FILE, json_option, task_args_option
 
 
@@ -156,3 +157,6 @@ def _give(lines: Iterable[str], value: object, json_file: Path | None) -> None:
     click.echo("\n".join(lines))
     if json_file:
         write_json(json_file, value)
+
+
+command.add_command(draft.command)
