@@ -48,7 +48,7 @@ def test_the_classes_reach_the_record_and_inspect_shows_macro_f1(project):
     assert classes == [("a", "a"), ("a", "a"), ("b", "a"), ("b", "")]
     (score,) = read_eval_log(run.logs[0], header_only=True).results.scores
     assert score.metrics["accuracy"].value == 0.5
-    assert score.metrics["macro_f1"].value == pytest.approx(0.8 / 3)
+    assert score.metrics["macro_f1"].value == pytest.approx(0.8 / 2)
 
 
 def fields(wanted, answer, **options):

@@ -12,6 +12,7 @@ import signal
 import socket
 import sys
 import threading
+from contextlib import suppress
 from importlib import import_module
 
 LIBRARIES = (
@@ -65,8 +66,9 @@ def supervise(client):
         return
 
     def end_with_the_client():
-        client.recv(1)
-        os.kill(command, signal.SIGKILL)
+        with suppress(OSError):  # it may have ended by itself
+            client.recv(1)
+            os.kill(command, signal.SIGKILL)
 
     threading.Thread(target=end_with_the_client, daemon=True).start()
     code = os.waitstatus_to_exitcode(os.waitpid(command, 0)[1])

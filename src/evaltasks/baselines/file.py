@@ -29,6 +29,7 @@ class _Header:
     metrics: dict[str, MetricInfo] = field(default_factory=dict)
     anchor: Origin | None = None
     system_usage: Usage = field(default_factory=Usage)
+    typical_use: dict[str, float] = field(default_factory=dict)
 
 
 def baseline_path(folder: Path, name: str) -> Path:
@@ -73,6 +74,7 @@ def read_baseline(path: Path) -> Run:
         header.origin,
         header.anchor,
         system_usage=header.system_usage,
+        typical_use=header.typical_use,
         format=header.format,
     )
 
@@ -89,6 +91,7 @@ def write_baseline(path: Path, run: Run) -> None:
         metrics,
         run.anchor,
         replace(run.system_usage, seconds=0),
+        run.typical_use,
     )
     rows = (_pack_row(run.rows[row_id], metrics) for row_id in sorted(run.rows))
     write_jsonl(path, [pack(header), *rows])

@@ -84,18 +84,18 @@ class RunBuilder:
     def finish(self) -> None:
         self._metrics.finish(self.run)
         for attempt in self._unmarked:  # Inspect does not score a sample that raised
-            attempt.scores = dict.fromkeys(self.run.measured, 0.0)
+            attempt.scores = {name: self.run.metrics[name].on_failure for name in self.run.measured}
         self.run.faults += self._faults
 
     def _add_ours(self, attempt: Attempt, scorer: str, score: Score, facts: ScoreFacts) -> None:
         name = self._metrics.name(facts.metric, scorer, facts.scoring_pass)
-        self.run.metrics[name] = facts.info
+        info = self.run.metrics[name] = self._metrics.ours(facts.info)
         attempt.verdicts.pop(name, None)
         if score.reason == NOT_APPLICABLE:
             attempt.scores.pop(name, None)
             return
         value = score.value[facts.metric] if isinstance(score.value, Mapping) else score.value
-        attempt.scores[name] = 0.0 if attempt.failure else number_of(value)
+        attempt.scores[name] = info.on_failure if attempt.failure else number_of(value)
         attempt.why[name] = score.explanation or ""
         if facts.verdict:
             attempt.verdicts[name] = facts.verdict
@@ -115,7 +115,7 @@ class RunBuilder:
         values = score.value if isinstance(score.value, Mapping) else {scorer: score.value}
         for key, value in values.items():
             name = self._metrics.name(key, scorer, None)
-            if name not in self.run.metrics:
-                self.run.metrics[name] = self._metrics.foreign(scorer)
-            attempt.scores[name] = 0.0 if attempt.failure else number_of(value)
+            info = self._metrics.foreign(scorer, value, self.run.metrics.get(name))
+            self.run.metrics[name] = info
+            attempt.scores[name] = info.on_failure if attempt.failure else number_of(value)
             attempt.why[name] = score.explanation or ""

@@ -116,6 +116,11 @@ def _describe(run: Run, log: EvalLog) -> None:
         stopping.manager == KEY and stopping.metadata.get("reason")
     ):
         run.stopped_early = str(stopping.metadata["reason"])
+        # In format 1 a log has only the sentence.
+        by_reason = "pass" if run.stopped_early.endswith("would pass") else "regressed"
+        run.settled = (
+            "pass" if stopping.metadata.get("verdict", by_reason) == "pass" else "regressed"
+        )
     epochs = spec.config.epochs or 1
     whole = sum(len(row.attempts) >= epochs for row in run.rows.values())
     if (missing := planned - whole - _skipped(log)) > 0:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 from evaltasks.common.hashing import digest
 from evaltasks.common.policy import Tier
@@ -151,6 +151,12 @@ class Run:
     logs: list[str] = field(default_factory=list)
     task_file: str | None = None
     part: Part | None = None
+    settled: Literal["pass", "regressed"] | None = None
+    """The verdict on which it stopped early."""
+    inspect_figures: dict[str, float] = field(default_factory=dict)
+    """What its first log shows for each metric."""
+    typical_use: dict[str, float] = field(default_factory=dict)
+    """In a baseline: the median time, and a row's tokens and cost."""
     format: int = FORMAT
     """In format 1, a row's hash leaves out its variables and turns."""
 

@@ -25,7 +25,7 @@ def macro_f1() -> Metric:
     def over(scores: list[SampleScore]) -> float:
         facts = (score_facts(one.score.metadata) for one in scores)
         pairs = [one.classes for one in facts if one and one.classes]
-        seen = Counter(name for pair in pairs for name in pair)
+        seen = Counter(name for pair in pairs for name in pair if name)
         right = Counter(expected for expected, given in pairs if expected == given)
         return sum(2 * right[name] / times for name, times in seen.items()) / max(1, len(seen))
 
