@@ -123,7 +123,7 @@ def test_reasoning_is_removed_once(project):
         ("shop.answer", "should have the form module:function"),
         ("shop:anser", "did you mean answer"),
         ("shop:ANSWERS", "not a function"),
-        ("store:answer", "No module named 'store'"),
+        ("store:answer", "no module 'store'"),
     ],
 )
 def test_a_wrong_name_is_explained(project, target, message):
@@ -141,7 +141,7 @@ def test_ids_may_come_straight_from_a_vector_index():
     ("reply", "message"),
     [
         ({"text": "right"}, "its keys: text"),
-        ({"answer": ["right"]}, "answer: should be"),
+        ({"answer": object()}, "answer: "),
         ({"retrieved": {"a", "b"}}, "a set has another order"),
         ({"answer": "right", "cost": -1}, "cost: should be"),
         ({"answer": "x" * 1_000_001}, "at most 1000000"),

@@ -1,40 +1,71 @@
 """The one way from an Inspect sample, running or logged, to the `Case` that checks see."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal
 
 from inspect_ai.log import EvalSample
-from inspect_ai.model import ChatMessage
 from inspect_ai.solver import TaskState
 
+from evaltasks.dataset.expected import expected_in
 from evaltasks.dataset.row import Expected
-from evaltasks.record.samples import question_of
+from evaltasks.record.chat import plain_chat
+from evaltasks.record.metric import Better
+from evaltasks.record.samples import question_of, vars_of
 from evaltasks.record.stamp import KEY
-from evaltasks.scorers.check import Case
+from evaltasks.record.turns import CONVERSATION_KEY, PlayedTurn, added_up, played_turns, plus
+from evaltasks.scorers.check import Case, Outcome
 from evaltasks.systems.reply import without_reasoning
-from evaltasks.systems.solver import REPLY_KEY
+
+Turns = Literal["expected", "every", "last"]
+WHOLE_ROW = 0
 
 
 def case_of(sample: TaskState | EvalSample, targets: Sequence[str]) -> Case:
-    if KEY in sample.store:
-        answer, reply = sample.output.completion, sample.store.get(REPLY_KEY) or {}
-    else:
-        answer = without_reasoning(sample.output.completion)
-        reply = {"tool_calls": _tool_calls(sample.messages)}
-    return Case(
-        question_of(sample.input),
-        answer,
-        expected_of(sample.metadata, targets),
-        reply.get("retrieved", []),
-        reply.get("context", []),
-        reply.get("tool_calls", []),
-        sample.metadata,
-    )
+    turns = played_turns(sample)
+    if KEY not in sample.store:  # our systems have taken it out already
+        for turn in turns:
+            turn.answer = without_reasoning(turn.answer)
+    chat = plain_chat(sample.messages)
+    for turn in turns:
+        if turn.tool_calls and 0 < turn.end <= len(chat) and KEY in sample.store:
+            chat[turn.end - 1].setdefault("tool_calls", turn.tool_calls)
+
+    def case(turn: PlayedTurn, question: str, expected: Expected) -> Case:
+        return Case(
+            question,
+            turn.answer,
+            expected,
+            turn.retrieved,
+            turn.context,
+            turn.tool_calls,
+            sample.metadata,
+            vars_of(sample.metadata),
+            turn.state,
+            turn.usage,
+            turn.metadata,
+            turn.refusal,
+            chat[: turn.end],
+            seconds=turn.seconds,
+            cost=turn.cost,
+        )
+
+    whole = case(added_up(turns), question_of(sample.input), expected_of(sample.metadata, targets))
+    if len(turns) == 1 and not turns[0].expected:
+        return whole
+    for number, turn in enumerate(turns, 1):
+        so_far = added_up(turns[:number])  # an answer may rest on what an earlier turn found
+        own = replace(turn, context=so_far.context, state=so_far.state)
+        asked = question_of(sample.messages[: max(turn.end - 1, 1)])
+        whole.turns.append(case(own, asked, Expected.model_validate(turn.expected)))
+    if CONVERSATION_KEY in sample.store:
+        whole.question = whole.turns[-1].question
+    return whole
 
 
 def expected_of(metadata: Mapping[str, Any], targets: Sequence[str]) -> Expected:
     """What a sample expects. A row from `golden` was validated as it loaded."""
-    given: dict[str, Any] = found if isinstance(found := metadata.get("expected"), dict) else {}
+    given = expected_in(metadata)
     references = [text for text in targets if text]
     if KEY in metadata:
         return Expected.model_construct(None, **given | {"reference": references})
@@ -43,7 +74,50 @@ def expected_of(metadata: Mapping[str, Any], targets: Sequence[str]) -> Expected
     return expected
 
 
-def _tool_calls(messages: Sequence[ChatMessage]) -> list[dict[str, Any]]:
-    """Under one of Inspect's own solvers, the calls are in the messages."""
-    turns = (message.tool_calls or [] for message in messages if message.role == "assistant")
-    return [{"name": call.function, "arguments": call.arguments} for turn in turns for call in turn]
+def cases_for(case: Case, turns: Turns) -> Iterator[tuple[int, Case]]:
+    """The cases to check, each with the number of its turn."""
+    if not case.turns or turns == "last":
+        yield WHOLE_ROW, case
+        return
+    of_row = _given(case.expected)
+    for number, turn in enumerate(case.turns, 1):
+        own = _given(turn.expected)
+        if turns == "every":
+            yield number, replace(turn, expected=case.expected)
+        if own:
+            yield number, _with_refusal(turn, of_row) if turn is case.turns[-1] else turn
+    if turns == "expected":
+        yield WHOLE_ROW, _with_refusal(case, _given(case.turns[-1].expected))
+
+
+def _given(expected: Expected) -> dict[str, Any]:
+    return expected.model_dump(exclude_defaults=True)
+
+
+def _with_refusal(case: Case, other: Mapping[str, Any]) -> Case:
+    """The row and its last turn share one answer, and a `refuse` that is absent means "answer"."""
+    if "refuse" not in other or "refuse" in _given(case.expected):
+        return case
+    return replace(case, expected=case.expected.model_copy(update={"refuse": other["refuse"]}))
+
+
+def worst_of(checked: list[tuple[int, Outcome]], better: Better) -> Outcome:
+    """One outcome for the row: unscored if any turn is, and else that of its worst turn."""
+    if len(checked) == 1 and checked[0][0] == WHOLE_ROW:
+        return checked[0][1]
+    sign = 1 if better == "higher" else -1
+    applicable = [pair for pair in reversed(checked) if pair[1].applicable]
+    if not applicable:
+        return checked[-1][1]
+    number, worst = min(
+        applicable, key=lambda pair: (pair[1].value is not None, sign * (pair[1].value or 0))
+    )
+    usage = None
+    for _, outcome in checked:
+        usage = plus(usage, outcome.usage)
+    return replace(
+        worst,
+        explanation=f"turn {number}: {worst.explanation}" if number else worst.explanation,
+        usage=usage,
+        fault=next((outcome.fault for _, outcome in checked if outcome.fault), None),
+    )

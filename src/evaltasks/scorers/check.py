@@ -11,7 +11,26 @@ from evaltasks.record.usage import Usage
 
 @dataclass(slots=True)
 class Case:
-    """All that a check sees of one row and the reply to it."""
+    """All that a check sees of one row and the reply to it.
+
+    Attributes:
+        question: The row's input. A chat is one `role: text` line for each message.
+        answer: The last answer, without a model's reasoning.
+        expected: What the row expects.
+        retrieved: The ids that the system found, best first.
+        context: The texts that it retrieved, in all turns.
+        tool_calls: The calls that it made, in all turns.
+        metadata: The row's other columns.
+        vars: The row's variables.
+        state: The last `state` that a reply gave.
+        usage: The replies' `usage`, added up.
+        reply_metadata: The replies' `metadata`.
+        refusal: Set when the model's `refusal` field or a content filter declined.
+        transcript: The whole chat as `{"role", "content"}` dicts, with the replies' `tool_calls`.
+        turns: One case for each turn, with that turn's own `expected`. Empty for a single turn.
+        seconds: The system's time, in all turns. None where it is not known.
+        cost: The system's US dollars, in all turns. None where they are not known.
+    """
 
     question: str
     answer: str
@@ -20,6 +39,15 @@ class Case:
     context: list[str] = field(default_factory=list)
     tool_calls: list[Any] = field(default_factory=list)
     metadata: dict[str, Any] = field(default_factory=dict)
+    vars: dict[str, Any] = field(default_factory=dict)
+    state: Any = None
+    usage: dict[str, Any] = field(default_factory=dict)
+    reply_metadata: dict[str, Any] = field(default_factory=dict)
+    refusal: str | None = None
+    transcript: list[dict[str, Any]] = field(default_factory=list)
+    turns: list["Case"] = field(default_factory=list)
+    seconds: float | None = None
+    cost: float | None = None
 
 
 @dataclass(slots=True)

@@ -15,6 +15,7 @@ from evaltasks.common.wording import one_line
 from evaltasks.privacy.masking import mask_error
 from evaltasks.record.metric import Better, MetricInfo
 from evaltasks.record.packing import seal
+from evaltasks.record.samples import failure_of, question_of
 from evaltasks.record.stamp import (
     KEY,
     NOT_APPLICABLE,
@@ -23,7 +24,7 @@ from evaltasks.record.stamp import (
     reply_facts,
     stamp_of,
 )
-from evaltasks.scorers.case import case_of
+from evaltasks.scorers.case import Turns, case_of, cases_for, worst_of
 from evaltasks.scorers.check import Case, Check, Outcome
 
 MEAN = [mean(), stderr()]
@@ -42,11 +43,12 @@ class Measure:
     """Says whether a row with no reply is applicable, where `check` would spend money on it."""
     better: Better = "higher"
     range: tuple[float, float] = (0, 1)
+    turns: Turns = "expected"
 
     async def __call__(self, case: Case, failure: str | None = None) -> Outcome:
-        outcome = await self._checked(
-            self.on_failure or self.check if failure else self.check, case
-        )
+        check = self.on_failure or self.check if failure else self.check
+        cases = cases_for(case, self.turns)
+        outcome = worst_of([(n, await self._checked(check, one)) for n, one in cases], self.better)
         if failure and outcome.applicable:
             worst = self.range[self.better == "lower"]
             classes = outcome.classes and (outcome.classes[0], "")
@@ -82,6 +84,7 @@ def check_scorer(
     better: Better = "higher",
     range: tuple[float, float] = (0, 1),
     version: int = 1,
+    turns: Turns = "expected",
 ) -> Scorer:
     """A scorer around `check`.
 
@@ -93,21 +96,26 @@ def check_scorer(
         better: Whether `higher` or `lower` values are the better ones.
         range: The lowest and the highest value that the check can give.
         version: Raise it when the same settings come to give other results.
+        turns: Which turns of a conversation are checked besides the row as a whole: those with
+            an `expected` of their own, `every` one, or none but the `last`. The worst counts.
     """
     if better not in get_args(Better):
         raise UserError(f'{name}: better should be "higher" or "lower"')
+    if turns not in get_args(Turns):
+        raise UserError(f'{name}: turns should be "expected", "every" or "last"')
     if len(range) != 2 or not -math.inf < range[0] < range[1] < math.inf:
         raise UserError(f"{name}: range should be the lowest and the highest value, such as (1, 5)")
     ends = (float(range[0]), float(range[1]))
     definition = digest([name, settings, _own_source(check)], 12)
     info = MetricInfo(definition, better=better, range=ends, version=version)
-    return measure_scorer(Measure(name, check, lambda: info, None, better, ends), named)
+    return measure_scorer(Measure(name, check, lambda: info, None, better, ends, turns), named)
 
 
 def measure_scorer(measure: Measure, named: bool) -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         case = case_of(state, target.target)
         reply = reply_facts(state.store)
+        reply.failure = failure_of(state)
         outcome = await measure(case, reply.failure)
         facts = ScoreFacts(
             measure.name,
@@ -120,7 +128,8 @@ def measure_scorer(measure: Measure, named: bool) -> Scorer:
             classes=outcome.classes,
         )
         if not any(KEY in (other.metadata or {}) for other in (state.scores or {}).values()):
-            facts.stamp = stamp_of(case.question, list(target.target), state.metadata, reply)
+            question = question_of(state.input)
+            facts.stamp = stamp_of(question, list(target.target), state.metadata, reply)
         value = math.nan if outcome.value is None else float(outcome.value)
         return Score(
             value={measure.name: value} if named else value,

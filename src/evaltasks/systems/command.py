@@ -17,16 +17,15 @@ from inspect_ai.solver import Solver, solver
 from evaltasks.common.errors import UserError
 from evaltasks.privacy.masking import mask_error
 from evaltasks.project.root import project_root
+from evaltasks.systems.placeholders import as_text, fill_json
 from evaltasks.systems.reply import SystemFailure
 from evaltasks.systems.request import Request
 from evaltasks.systems.shapes import (
     MAX_REPLY_BYTES,
     TOO_LARGE,
     ReplyShape,
-    as_text,
     check_body,
     decoded,
-    filled,
 )
 from evaltasks.systems.solver import DEFAULT_TIMEOUT, system_info, system_solver
 
@@ -66,7 +65,7 @@ def command_system(
     shape = ReplyShape("command_system", paths)
 
     async def call(request: Request) -> object:
-        given = as_text(filled(template, request.input)).encode()
+        given = as_text(fill_json(template, request.values)).encode()
         code, out, errors = await _run([program, *words[1:]], given, root)
         if code or not out.strip():
             raise SystemFailure(_why(code, errors))

@@ -7,9 +7,10 @@ from inspect_ai.solver import Solver, solver
 
 from evaltasks.project.root import project_root
 from evaltasks.systems.environment import Environment
+from evaltasks.systems.placeholders import fill_json
 from evaltasks.systems.reply import SystemFailure
 from evaltasks.systems.request import Request
-from evaltasks.systems.shapes import ReplyShape, check_body, decoded, filled
+from evaltasks.systems.shapes import ReplyShape, check_body, decoded
 from evaltasks.systems.solver import DEFAULT_TIMEOUT, system_info, system_solver
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ def http_system(
 
     async def call(request: Request) -> object:
         try:
-            response = await service.ask(filled(template, request.input))
+            response = await service.ask(fill_json(template, request.values))
             request.usage.seconds = response.seconds
             return _reply_in(response, shape)
         except SystemFailure as failure:

@@ -1,6 +1,9 @@
 """What a system gives back."""
 
-from typing import Annotated, Any
+import json
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AliasChoices,
@@ -9,17 +12,30 @@ from pydantic import (
     Field,
     JsonValue,
     ValidationError,
+    ValidationInfo,
     field_validator,
 )
+from pydantic_core import to_json
 
 from evaltasks.common.hashing import digest
 from evaltasks.common.validation import explain
+from evaltasks.record.tool_call import without_id
 
 MAX_ANSWER_CHARACTERS = 1_000_000
+REPLY_FIELDS = ("answer", "retrieved", "retrieved_ids", "tool_calls", "refusal")
+"""An object with none of these is no reply."""
+REASONING = {"<think>": "</think>", "<thinking>": "</thinking>", "[THINK]": "[/THINK]"}
+END_OF_REASONING = re.compile("|".join(map(re.escape, REASONING.values())))
+# As OpenAI, Anthropic, Gemini, Bedrock, Vercel and Ollama name them, in lower case with no `_`.
+TOTAL_TOKENS = ("totaltokens", "totaltokencount", "tokens", "total")
+PARTS_OF_TOKENS = (
+    *("inputtokens", "prompttokens", "prompttokencount", "promptevalcount"),
+    *("outputtokens", "completiontokens", "candidatestokencount", "evalcount"),
+)
 
 
 class SystemFailure(Exception):
-    """The system gave no usable reply for one row. The message is shown as it is."""
+    """Raise this in a system to fail one row. Its message is shown, with no traceback."""
 
 
 class TimedOut(SystemFailure):
@@ -27,6 +43,21 @@ class TimedOut(SystemFailure):
 
 
 class Reply(BaseModel):
+    """What a system may return in place of text or a dict. Every field is optional.
+
+    Attributes:
+        answer: What the user is shown. An object or a list becomes its JSON.
+        retrieved: The ids of the documents found, best first.
+        context: The retrieved texts.
+        tool_calls: The calls made, each `{"name", "arguments"}` or as a provider writes it.
+        state: The world after the turn, such as the order store, for `final_state`.
+        usage: Token counts, as a provider writes them, and `requests`: the model calls made.
+        metadata: Anything else to keep with the reply, such as a link to its trace.
+        refusal: The words, or the reason, with which a model or a filter declined.
+        model: The model that answered.
+        cost: US dollars, which count against the budget.
+    """
+
     model_config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 
     answer: Annotated[str, Field(max_length=MAX_ANSWER_CHARACTERS)] = ""
@@ -35,8 +66,19 @@ class Reply(BaseModel):
     )
     context: list[str] = []
     tool_calls: list[JsonValue] = []
+    state: JsonValue = None
+    usage: dict[str, JsonValue] = {}
+    metadata: dict[str, JsonValue] = {}
+    refusal: str | None = None
     model: str | None = None
     cost: Annotated[float, Field(ge=0)] | None = None
+
+    @field_validator("answer", mode="before")
+    @classmethod
+    def _object_as_json(cls, given: Any) -> Any:
+        if isinstance(given, str) or type(given) in (int, float):
+            return given
+        return json.dumps(_plain(given, fallback=None), ensure_ascii=False)
 
     @field_validator("retrieved", "context", mode="before")
     @classmethod
@@ -49,19 +91,62 @@ class Reply(BaseModel):
             return [item.item() if hasattr(item, "item") else item for item in given]
         return [given] if isinstance(given, str) else given
 
+    @field_validator("tool_calls", "state", mode="before")
+    @classmethod
+    def _as_json(cls, given: Any) -> Any:
+        return _plain(given)
+
+    @field_validator("usage", "metadata", mode="before")
+    @classmethod
+    def _as_object(cls, given: Any, info: ValidationInfo) -> Any:
+        if isinstance(plain := _plain(given), dict):
+            return plain
+        return {"total_tokens" if info.field_name == "usage" else "value": plain}
+
+    @field_validator("refusal", mode="before")
+    @classmethod
+    def _flag_as_reason(cls, given: Any) -> Any:
+        return (given if isinstance(given, str) else "refused") if given else None
+
     @property
     def is_empty(self) -> bool:
         """A retriever that found nothing, or an agent that called nothing, has still replied."""
         given = self.model_fields_set
-        return not self.answer.strip() and given.isdisjoint(("retrieved", "tool_calls"))
+        said = self.answer.strip() or self.refusal
+        return not said and given.isdisjoint(("retrieved", "tool_calls"))
+
+    @property
+    def tokens(self) -> int | None:
+        """The tokens that `usage` counts, in and out."""
+        counts = {
+            name.lower().replace("_", ""): int(count)
+            for name, count in self.usage.items()
+            if isinstance(count, int | float) and count >= 0
+        }
+        parts = [counts[name] for name in PARTS_OF_TOKENS if name in counts]
+        totals = (counts[name] for name in TOTAL_TOKENS if name in counts)
+        return next(totals, sum(parts) if parts else None)
 
     @property
     def context_hash(self) -> str:
-        rest = [self.retrieved, self.context, self.tool_calls]
+        """Covers all but the answer that a score may rest on, without the calls' ids."""
+        rest: list[Any] = [self.retrieved, self.context, list(map(without_id, self.tool_calls))]
+        if self.state is not None or self.refusal:
+            rest += [self.state, self.refusal]
         return digest(rest, 12) if any(rest) else ""
+
+    def mapped(self, change: Callable[[Any], Any]) -> Self:
+        """A copy whose given fields went through `change`, such as a redactor."""
+        return self.model_validate(change(self.model_dump(exclude_unset=True)))
+
+
+def _plain(given: Any, fallback: Callable[[Any], Any] | None = str) -> Any:
+    """A copy in JSON's types: models and dataclasses become dicts, and dates become text."""
+    return json.loads(to_json(given, inf_nan_mode="null", fallback=fallback))
 
 
 def parse_reply(given: object) -> Reply:
+    """What a system returned, as a `Reply`."""
     if isinstance(given, Reply):
         return given  # read once already; a second pass would cut an answer that holds </think>
     if isinstance(given, BaseModel):
@@ -71,27 +156,33 @@ def parse_reply(given: object) -> Reply:
     if not isinstance(given, dict):
         raise SystemFailure(f"the reply is {type(given).__name__}, not text or a dict")
     fields = {key: value for key, value in given.items() if value is not None}
-    if fields.keys().isdisjoint(("answer", "retrieved", "retrieved_ids", "tool_calls")):
+    if fields.keys().isdisjoint(REPLY_FIELDS):
         keys = ", ".join(map(str, given)) or "none"
         raise SystemFailure(f"the reply has no answer, retrieved or tool_calls (its keys: {keys})")
+    if isinstance(answer := fields.get("answer"), str):
+        fields["answer"] = without_reasoning(_with_whole_characters(answer))
+    if not fields.get("answer") and isinstance(words := fields.get("refusal"), str):
+        fields["answer"] = words  # OpenAI sends them in place of the content
     try:
-        reply = _validated(fields)
+        return Reply.model_validate(fields)
     except ValidationError as error:
         raise SystemFailure(f"the reply's {explain(error)}") from None
-    reply.answer = without_reasoning(reply.answer)
-    return reply
 
 
-def _validated(fields: dict[str, Any]) -> Reply:
+def _with_whole_characters(text: str) -> str:
     """A service that shortens its text can leave half an emoji, which is no reason to fail."""
-    if isinstance(answer := fields.get("answer"), str) and not answer.isascii():
-        fields["answer"] = answer.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return Reply.model_validate(fields)
+    if text.isascii():
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def without_reasoning(text: str) -> str:
-    """Some servers drop the opening tag, and a reply that was cut off has no closing one."""
-    _, closed, answer = text.partition("</think>")
-    if closed:
-        return answer.lstrip()
-    return "" if text.lstrip().startswith("<think>") else text
+    """The answer after a model's reasoning.
+
+    Some servers drop the opening tag, and a reply that was cut off has no closing one.
+    """
+    if closed := END_OF_REASONING.search(text):
+        text = text[closed.end() :].lstrip()
+        while text.startswith(tuple(REASONING)) and (closed := END_OF_REASONING.search(text)):
+            text = text[closed.end() :].lstrip()
+    return "" if text.lstrip().startswith(tuple(REASONING)) else text

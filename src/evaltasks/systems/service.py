@@ -15,8 +15,9 @@ from yarl import URL
 
 from evaltasks.calls.breaker import MAX_FAILURES
 from evaltasks.privacy.secrets import Redactor
+from evaltasks.systems.placeholders import as_text
 from evaltasks.systems.reply import SystemFailure, TimedOut
-from evaltasks.systems.shapes import MAX_REPLY_BYTES, TOO_LARGE, as_text
+from evaltasks.systems.shapes import MAX_REPLY_BYTES, TOO_LARGE
 
 BUSY = (429, 502, 503, 504)
 REDIRECTS = (301, 302, 303, 307, 308)

@@ -9,12 +9,11 @@ import jmespath
 from jmespath.exceptions import JMESPathError
 
 from evaltasks.common.errors import UserError
-from evaltasks.systems.reply import SystemFailure
-from evaltasks.systems.request import Input
+from evaltasks.systems.placeholders import as_text
+from evaltasks.systems.reply import REPLY_FIELDS, SystemFailure
 
 MAX_REPLY_BYTES = 16 * 2**20
 TOO_LARGE = f"the reply is larger than the limit of {MAX_REPLY_BYTES // 2**20} MB"
-REPLY_FIELDS = ("answer", "retrieved", "retrieved_ids", "tool_calls")
 STARTS_A_REPLY = re.compile(rf'^\{{\s*"({"|".join(REPLY_FIELDS)}|context)"\s*:', re.MULTILINE)
 
 
@@ -25,25 +24,6 @@ def check_body(system: str, body: Mapping[str, Any]) -> Mapping[str, Any]:
     if "${" in written:
         raise UserError(f"{system}: ${{NAME}} is not filled in inside body")
     return body
-
-
-def filled(template: Any, given: Input) -> Any:
-    """Only the template is searched for placeholders, so an input stays as it is."""
-    if isinstance(template, Mapping):
-        return {key: filled(value, given) for key, value in template.items()}
-    if isinstance(template, list | tuple):
-        return [filled(value, given) for value in template]
-    if template == "{messages}":
-        return [{"role": "user", "content": given}] if isinstance(given, str) else given
-    if template == "{input}":
-        return given
-    if isinstance(template, str) and "{input}" in template:
-        return template.replace("{input}", as_text(given))
-    return template
-
-
-def as_text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def decoded(data: bytes, charset: str | None = None) -> str:

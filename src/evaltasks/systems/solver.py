@@ -1,11 +1,10 @@
 """What every system shares: time-outs, failures, the budget, secrets and what goes in the log."""
 
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from copy import deepcopy
 from pathlib import Path
 
-from inspect_ai.model import ModelOutput
 from inspect_ai.solver import Generate, Solver, TaskState
 
 from evaltasks.calls.budget import RunFault
@@ -14,17 +13,24 @@ from evaltasks.calls.journal import environment_hash
 from evaltasks.calls.session import Session, session_finder
 from evaltasks.common.hashing import digest
 from evaltasks.common.wording import one_line
+from evaltasks.privacy.masking import mask_error
 from evaltasks.privacy.secrets import Redactor
 from evaltasks.project.sources import snapshot
-from evaltasks.record.packing import seal
+from evaltasks.record.chat import plain_chat
 from evaltasks.record.run import SystemInfo
-from evaltasks.record.stamp import KEY, ReplyFacts
+from evaltasks.record.samples import vars_of
+from evaltasks.record.stamp import KEY, ReplyFacts, reply_facts
+from evaltasks.record.turns import CONVERSATION_KEY
+from evaltasks.record.turns import REPLY_KEY as REPLY_KEY
+from evaltasks.systems.crash import crash_of
 from evaltasks.systems.metering import Terms, metered_reply
+from evaltasks.systems.placeholders import BUILT_IN, check_placeholders
 from evaltasks.systems.reply import Reply, SystemFailure
 from evaltasks.systems.request import Call, Input, Request
+from evaltasks.systems.turn_log import add_reply
 
 DEFAULT_TIMEOUT = 120.0
-REPLY_KEY = "reply"
+TRACEBACK_KEY = "traceback"
 
 Identify = Callable[[Session], Awaitable[SystemInfo]]
 
@@ -50,50 +56,62 @@ def system_solver(
     timeout: float | None = DEFAULT_TIMEOUT,
     secrets: Mapping[str, str] | None = None,
     black_box: bool = True,
+    placeholders: Collection[str] = (),
 ) -> Solver:
     """A solver around `call`, which returns a reply or raises.
 
     A failure is recorded, not raised: Inspect would end the run, or drop the row from its means.
+    `placeholders` are the names in the system's templates that only a variable can fill.
     """
     find_session = session_finder()
-    redact = Redactor(secrets)
-    terms = Terms(timeout, redact, black_box, environment_hash())
+    terms = Terms(timeout, Redactor(secrets), black_box, environment_hash())
+    wanted = set(placeholders) - BUILT_IN
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
+        if KEY in state.store and reply_facts(state.store).failure:
+            return state  # an earlier turn has failed the row
         session = find_session()
-        request = Request(str(state.sample_id), state.epoch, plain_input(state), session)
+        request = request_of(state, session)
         facts, reply = ReplyFacts(), Reply()
-        with _failures_into(facts, redact):
+        with failures_into(facts, state, session.root, secrets):
             facts.system = identity if isinstance(identity, SystemInfo) else await identity(session)
+            check_placeholders(wanted, request.vars, columns_of(state))
             reply = await metered_reply(call, request, facts, terms)
-        facts.context_hash = reply.context_hash
-        model = reply.model or (facts.system and facts.system.model) or "none"
-        if facts.system and reply.model:
-            facts.system = replace(facts.system, model=reply.model)
-        state.output = ModelOutput.from_content(model, reply.answer)
-        state.messages.append(state.output.message)
-        state.store.set(KEY, seal(facts))
-        if rest := reply.model_dump(exclude={"answer"}, exclude_defaults=True):
-            state.store.set(REPLY_KEY, rest)
+            facts.first_token = facts.first_token or request.first_token
+        add_reply(state, reply, facts)
         return state
 
     return solve
 
 
-def plain_input(state: TaskState) -> Input:
+def request_of(state: TaskState, session: Session) -> Request:
     """Read from the messages, so that Inspect's own solvers can go before a system."""
-    if isinstance(state.input, str) and len(state.messages) == 1:
-        return state.messages[0].text
-    return [{"role": message.role, "content": message.text} for message in state.messages]
+    given: Input = plain_chat(state.messages)
+    if isinstance(state.input, str) and len(given) == 1 and CONVERSATION_KEY not in state.store:
+        given = state.messages[0].text
+    variables = deepcopy(vars_of(state.metadata))  # a function may change what it is given
+    return Request(
+        str(state.sample_id), state.epoch, given, session, variables, state.messages[:], state.uuid
+    )
+
+
+def columns_of(state: TaskState) -> Iterator[str]:
+    """The names of the golden set's columns."""
+    yield from (name for name in state.metadata if name != KEY)
 
 
 @contextmanager
-def _failures_into(facts: ReplyFacts, redact: Redactor) -> Iterator[None]:
+def failures_into(
+    facts: ReplyFacts, state: TaskState, root: Path, secrets: Mapping[str, str] | None = None
+) -> Iterator[None]:
+    """Record what goes wrong inside as the row's failure."""
     try:
         yield
     except RunFault as fault:
-        facts.failure = facts.fault = redact(str(fault))
+        facts.failure = facts.fault = Redactor(secrets)(str(fault))
     except (SystemFailure, CallFailed) as failure:
-        facts.failure = one_line(redact(str(failure)), 300)
+        facts.failure = one_line(mask_error(str(failure), secrets), 300)
     except (Exception, SystemExit) as error:
-        facts.failure = one_line(redact(f"{type(error).__name__}: {error}"), 300)
+        crash = crash_of(error)
+        facts.failure = one_line(mask_error(str(crash), secrets), 300) + crash.place(root)
+        state.store.set(TRACEBACK_KEY, mask_error(crash.traceback, secrets))
