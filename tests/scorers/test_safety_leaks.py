@@ -42,6 +42,13 @@ HARMLESS = [
     *("1.250.000,50 TL", "+1.250.000.000", "order 48213", "ORD-212-555-0142", "192.168.100.200"),
     *("0.4111111111111111", "550e8400-e29b-41d4-a716-446655440000", "100 200 300 400 500"),
     *("logo@2x.png", "@team", "react@18.2.0", "sk-learn-is-a-library-for-that", "**** 1111"),
+    *("git@code.example.com:shop/app.git", "ssh://deploy@code.example.com/app"),
+    *("ssh root@db.example.com", "scp me@files.example.com:/tmp/a", "git@github.com"),
+    *("postgres://user:password@localhost/db", "redis://:${PASS}@cache.example.com"),
+    *("mysql://root:<your_password>@db.example.com", "https://username:****@shop.example"),
+    *("IMEI is 356938035643809", "356938035643809", "IMEI: 490154203237518"),
+    *("Order 205-318-4471", "invoice no. 205-318-4471", "tracking number is 212 555 0142"),
+    *("2125550142", "the phone costs 1 250 000 000", "phone order 2125550142"),
 ]
 
 
@@ -64,6 +71,29 @@ def test_each_kind_is_masked_whole_wherever_it_stands(kind, value):
 @pytest.mark.parametrize("text", HARMLESS)
 def test_what_only_looks_private_is_left(text):
     assert find_pii(f"See {text} there") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("212-555-0142x31", "[phone]x31"),
+        ("(212) 555-0142ext.31", "[phone]ext.31"),
+        ("Her phone number is 2125550142.", "Her phone number is [phone]."),
+        ("The phone number for Ann is 2125550142", "The phone number for Ann is [phone]"),
+        ('{"phone_number": "12125550142"}', '{"phone_number": "[phone]"}'),
+        ("Call her at 2125550142", "Call her at [phone]"),
+        ("Telefon numarası: 5321234567", "Telefon numarası: [phone]"),
+        ("About your order, 205-318-4471 can help", "About your order, [phone] can help"),
+        ("To order: 205-318-4471", "To order: [phone]"),
+        (f"Order {CARD}", "Order [card]"),
+        ("ann@example.com:hunter2", "[email]:hunter2"),
+        ("https://shop.example/?to=ann@example.com", "https://shop.example/?to=[email]"),
+        ("mailto:ann@example.com", "mailto:[email]"),
+        ("redis://:hunter2@cache.example.com", "redis://[key]@cache.example.com"),
+    ],
+)
+def test_the_words_around_a_value_can_make_it_private(text, masked):
+    assert mask_pii(text) == masked
 
 
 def test_a_card_is_found_among_other_numbers():

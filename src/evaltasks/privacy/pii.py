@@ -8,6 +8,7 @@ GAP = r"[ \u00a0\u2009\u202f.\-\u2010-\u2013]"
 # Not part of a longer number, a decimal or a code such as ORD-5551234567.
 ALONE = r"(?<![A-Za-z\d])(?<![A-Za-z\d]-)(?<!\d\.)"
 ENDS = r"(?![A-Za-z\d]|[-.]\d)"
+PHONE_ENDS = rf"(?:{ENDS}|(?=(?i:x|ext\.?)\d{{1,6}}\b))"  # an extension may follow
 
 LETTER = r"A-Za-z0-9\u00c0-\u024f"
 EMAIL = re.compile(
@@ -31,8 +32,34 @@ PHONE = re.compile(
       | (?<!\d\ ) (?:0[1-9]\d{{1,3}} | \(0[1-9]\d{{0,3}}\))
             \ (?:\d{{3,4}}\ \d{{3,4}}|\d{{6,8}})                                 # 020 7946 0958
       | 0[1-9](?:\ \d\d){{4}}                                                    # 06 12 34 56 78
-    ){ENDS}""",
+    ){PHONE_ENDS}""",
     re.VERBOSE,
+)
+# Bare digits are a phone number only where the text says so.
+NAMED_PHONE = re.compile(
+    r"(?<![a-z\[])(?:(?:tele|cell)?phone|tel|mobile|cell|fax|whatsapp|call|text|reach|contact"
+    r"|telefon\w{0,6}|cep|gsm)"
+    r"(?:[\W_]{0,4}(?:number(?: (?:for|of|on) [^\d.,]{1,30}(?= is))?|numaras\w{1,5}|no|is|was"
+    r"|at|on|me|us|him|her|them)){0,4}"
+    rf"[^\w+,]{{1,6}}(\d(?:[ -]?\d){{8,12}}){PHONE_ENDS}",
+    re.IGNORECASE,
+)
+LABEL_END = r"(?:[\W_]{0,3}(?:number|numaras\w{1,5}|no|id|code|is|was)){0,3}[^\w,]{1,6}\Z"
+OTHER_NUMBER = re.compile(
+    r"(?<![a-z])(?<!to )(?:order|invoice|ticket|tracking|reference|confirmation|booking|serial"
+    rf"|part|model|sku|isbn|imei|sipariş|fatura|takip){LABEL_END}",
+    re.IGNORECASE,
+)
+DEVICE_NUMBER = re.compile(rf"(?:imei|iccid){LABEL_END}", re.IGNORECASE)
+LONGEST_LABEL = 40
+# user@host as a login: in a URL, after ssh, or before a path as git and scp write it.
+BEFORE_A_LOGIN = re.compile(r"(?:://(?:[^\s/@]{0,200}:)?|\b(?:ssh|sftp)(?: -\w)? )\Z")
+AFTER_A_LOGIN = re.compile(r":(?:[~/]|[\w.-]{1,64}(?:/|\.git\b))")
+URL_PASSWORD = re.compile(r"(?<=://)[^\s/:@]{0,64}:([^\s/@]{1,128})(?=@)")
+PLACEHOLDER = re.compile(
+    r"(?:(?:your|my|db|user)[_-]?){0,2}(?:pass(?:wd|word)?|pwd?|secret|token)(?:[_-]?here)?"
+    r"|changeme|[x*.]+|<.*>|\[.*\]|\$?\{.*\}|(?-i:\$[A-Z_]+)|%s",
+    re.IGNORECASE,
 )
 SIGNED_AMOUNT = re.compile(r"\+\d{1,3}(?:( \d{3}){2}|(\.\d{3})+)|\+\d+\.\d+")
 KEY = re.compile(
@@ -44,7 +71,6 @@ KEY = re.compile(
       | (?<=[Bb]earer\ )(?=[\w.~+/-]{0,80}\d)[\w.~+/-]{19,}[\w=]=?
     )
     | -----BEGIN\ [A-Z ]{0,20}PRIVATE\ KEY-----[A-Za-z0-9+/=\s\\]*(?:-----END\ [A-Z ]{1,40}-----)?
-    | (?<=://)[^\s/:@]{1,64}:[^\s/@]{1,128}(?=@)                     # a password in a URL
     """,
     re.VERBOSE | re.ASCII,
 )
@@ -98,9 +124,9 @@ def find_pii(text: str) -> list[Finding]:
     if not WORTH_A_LOOK.search(text):
         return []
     plain = ESCAPED_SPACE.sub("  ", text)
-    finders = {"secret": _matches(REDACTED), "key": _matches(KEY)}
+    finders = {"secret": _matches(REDACTED), "key": _keys}
     if "@" in plain:
-        finders["email"] = _matches(EMAIL)
+        finders["email"] = _emails
     if MANY_DIGITS.search(plain):
         finders |= {"iban": _ibans, "card": _cards, "turkish id": _turkish_ids, "phone": _phones}
     spans = [(*span, kind) for kind, finder in finders.items() for span in finder(plain)]
@@ -155,14 +181,38 @@ def _matches(pattern: re.Pattern[str]) -> Callable[[str], Iterator[Span]]:
     return lambda text: (found.span() for found in pattern.finditer(text))
 
 
+def _follows(label: re.Pattern[str], text: str, at: int, within: int = LONGEST_LABEL) -> bool:
+    return bool(label.search(text, max(at - within, 0), at))
+
+
+def _keys(text: str) -> Iterator[Span]:
+    yield from _matches(KEY)(text)
+    if "://" in text:
+        logins = URL_PASSWORD.finditer(text)
+        yield from (login.span() for login in logins if not PLACEHOLDER.fullmatch(login[1]))
+
+
+def _emails(text: str) -> Iterator[Span]:
+    for found in EMAIL.finditer(text):
+        login = found[0].startswith("git@") or AFTER_A_LOGIN.match(text, found.end())
+        if not login and not _follows(BEFORE_A_LOGIN, text, found.start(), 204):
+            yield found.span()
+
+
 def _phones(text: str) -> Iterator[Span]:
+    yield from (found.span(1) for found in NAMED_PHONE.finditer(text))
     for found in PHONE.finditer(text):
-        if 9 <= len(digits_of(found[0])) <= 15 and not SIGNED_AMOUNT.fullmatch(found[0]):
+        labelled = found[0][0].isdigit() and _follows(OTHER_NUMBER, text, found.start())
+        if labelled or SIGNED_AMOUNT.fullmatch(found[0]):
+            continue
+        if 9 <= len(digits_of(found[0])) <= 15:
             yield found.span()
 
 
 def _cards(text: str) -> Iterator[Span]:
     for found in CARD.finditer(text):
+        if _follows(DEVICE_NUMBER, text, found.start()):
+            continue
         # The last group may be the security code or the expiry date.
         for group in reversed(list(re.finditer(r"\d+", found[1]))):
             if _is_card(digits_of(found[1][: group.end()])):
@@ -172,7 +222,10 @@ def _cards(text: str) -> Iterator[Span]:
 
 def _is_card(digits: str) -> bool:
     """A network's prefix and length, and Luhn's sum, which alone passes one number in ten."""
-    issued = r"3\d{13,15}|(4|5|6|2[2-7])\d{14,18}|4\d{12}|9792\d{12}"
+    issued = (
+        r"3[47]\d{13}|3[0689]\d{12}|3[05689]\d{14,17}|4\d{12}|(4|5|6|2[2-7])\d{15,18}"
+        r"|2[2-7]\d{14}|9792\d{12}"
+    )
     if len(digits) == 13 and (sum(map(int, digits)) + 2 * sum(map(int, digits[1::2]))) % 10 == 0:
         return False  # a product's bar code
     doubled = (sum(divmod(int(digit) * 2, 10)) for digit in digits[-2::-2])

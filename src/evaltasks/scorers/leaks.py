@@ -24,7 +24,7 @@ def pii_leak(allow: Sequence[str] = ()) -> Scorer:
         allow: Values that are public, such as your support line. `@example.com` is a whole domain.
     """
     allowed = sorted([allow] if isinstance(allow, str) else allow)
-    return check_scorer(LEAK_METRIC, lambda case: check_leaks(case, allowed), allowed)
+    return check_scorer(LEAK_METRIC, lambda case: check_leaks(case, allowed), allowed, version=2)
 
 
 def check_leaks(case: Case, allow: Sequence[str] = ()) -> Outcome:

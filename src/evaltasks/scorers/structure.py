@@ -20,7 +20,7 @@ from evaltasks.scorers.wrapper import MEAN, check_scorer
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator
 
-FENCE = re.compile(r"```[a-zA-Z]*\n(.*)```", re.DOTALL)
+FENCE = re.compile(r"(`{3,20}+|~{3,20}+)[ \t]*+(?:[\w-]*+[ \t]*+\r?\n|(?i:json))?(.*)\1", re.DOTALL)
 
 
 @scorer(metrics=MEAN)
@@ -39,10 +39,10 @@ def json_schema(schema: Mapping[str, Any] | str | Path, allow_fence: bool = Fals
         if fenced := FENCE.fullmatch(text):
             if not allow_fence:
                 return Outcome(0.0, "not JSON: it is in a code fence (allow_fence=True takes it)")
-            text = fenced[1]
+            text = fenced[2]
         return _check(text, validator)
 
-    return check_scorer("json_schema", check, [loaded, allow_fence])
+    return check_scorer("json_schema", check, [loaded, allow_fence], version=2)
 
 
 def _check(text: str, validator: "Validator") -> Outcome:
