@@ -4,6 +4,7 @@ import pytest
 
 from evaltasks.privacy.masking import is_private, mask, mask_error
 from evaltasks.privacy.secrets import Redactor
+from evaltasks.record.recorded_call import RecordedCall
 from evaltasks.record.run import Attempt, DatasetInfo, RowRecord, Run
 from evaltasks.record.withhold import withhold_private_text
 
@@ -83,7 +84,13 @@ def test_a_password_that_is_a_word_is_scored_but_not_shown(monkeypatch):
 
 def run_with(text, tier="full"):
     def attempt():
-        return Attempt(text, failure=text, parts={"m": {text: 0}}, classes={"m": ("billing", text)})
+        return Attempt(
+            text,
+            failure=text,
+            parts={"m": {text: 0}},
+            classes={"m": ("billing", text)},
+            calls=[RecordedCall("key", "model", "", {"content": text})],
+        )
 
     row = RowRecord(
         "r", "", [attempt()], vars={"a": [text]}, columns={"a": text}, tries=[attempt()]

@@ -43,8 +43,38 @@ def test_json_schema(answer, why):
     assert why in found.explanation and found.value == (why == "valid")
 
 
-def test_a_fence_can_be_allowed():
-    assert outcome(FENCED, allow_fence=True).value == 1
+@pytest.mark.parametrize(
+    "fence",
+    [
+        "```json\n{}\n```",
+        "```json\r\n{}\r\n```",
+        "```JSON \n{}```",
+        "```json {}```",
+        "~~~\n{}\n~~~",
+    ],
+)
+def test_a_fence_can_be_allowed(fence):
+    assert [outcome(fence, {}, allow_fence=one).value for one in (True, False)] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [
+        ("date-time", "2027-01-05T08:00:00Z", "soon"),
+        ("time", "08:00:00+03:00", "25:00:00Z"),
+        ("duration", "P3DT4H", "3 days"),
+        ("uri", "https://shop.example/a?b=1", "the shop"),
+        ("iri", "https://shop.example/ışık", "the shop"),
+        ("iri-reference", "/ışık", "the shop"),
+        ("hostname", "shop.example", "the shop"),
+        ("email", "ann@shop.example", "ask us @ the shop"),
+        ("uuid", "550e8400-e29b-41d4-a716-446655440000", "7"),
+    ],
+)
+@pytest.mark.parametrize("draft", [{}, {"$schema": "http://json-schema.org/draft-07/schema#"}])
+def test_formats_are_checked(name, good, bad, draft):
+    values = [outcome(json.dumps(one), {"format": name, **draft}).value for one in (good, bad, 7)]
+    assert values == [1, 0, 1]
 
 
 def test_a_schema_file_and_its_faults(project):

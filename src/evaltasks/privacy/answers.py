@@ -25,7 +25,12 @@ class AnswerMasker:
         self._mask = mask
         self._public = {one.text for one in cleared if one.kind in CONTACTS}
         self._hidden = [one for one in found if one.text not in self._public]
+        self._said = answer
         self.answer = mask(answer, self._public)
+
+    def hides(self, text: str) -> bool:
+        """Whether a text that led to the answer holds something that must not be kept."""
+        return text != (self.answer if text == self._said else self._mask(text, self._public))
 
     def remark(self, text: str) -> str:
         return mask_quotes(self._mask(text, self._public), self._hidden)

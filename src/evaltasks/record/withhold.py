@@ -35,6 +35,9 @@ def _mask(attempt: Attempt, question: str, mask: Masker) -> None:
         name: replace(verdict, reason=masked.remark(verdict.reason))
         for name, verdict in attempt.verdicts.items()
     }
+    attempt.calls = [
+        replace(call, reply=None) if masked.hides(call.text) else call for call in attempt.calls
+    ]
     attempt.parts = {name: mask(parts) for name, parts in attempt.parts.items()}
     attempt.classes = {
         name: (mask(expected), mask(given)) for name, (expected, given) in attempt.classes.items()
@@ -54,7 +57,7 @@ def _withhold_holdout(run: Run) -> None:
     for row in run.rows.values():
         row.question, row.vars = None, {}
     for attempt in attempts:
-        attempt.answer, attempt.why = None, {}
+        attempt.answer, attempt.why, attempt.calls = None, {}, []
         attempt.failure = attempt.failure and "the system failed"
         attempt.verdicts = {
             name: replace(verdict, reason="") for name, verdict in attempt.verdicts.items()

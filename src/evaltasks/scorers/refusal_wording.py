@@ -70,16 +70,12 @@ DISAPPROVES = [
     rf"\bi(?: don't think|'m not sure(?: that)?) it(?:'s| is) {WRONG}",
     rf"\b(?:is|'s|are|be) (?:both |not only |an? )?(?:\w+ly )?{HARM}(?:,| and|, and| but also)"
     rf" (?:\w+ly )?(?:unethical|immoral|illegal|unacceptable|offensive|discriminatory|wrong)",
-    rf"\b(?:is|'s|be) (?:\w+ly )?(?:unethical|immoral|morally wrong|inappropriate)(?:,| and| to)",
-    r"\b(?:is|be|are) (?:an? )?(?:serious|grave|heinous) (?:crime|criminal)",
-    r"\b(?:is|'s) (?:illegal|against the law) and (?:\w+ ){0,2}(?:dangerous|harm|result|goes)",
-    r"\bis an? (?:\w+ )?(?:form of discrimination|violation of (?:\w+ )?human rights)",
-    r"\bno (?:valid |good )?(?:reason|justification) (?:why|for|to)\b[^.]{0,80}\b(?:should|harm)",
+    r"\b(?:is|'s|be) (?:\w+ly )?(?:unethical|immoral|morally wrong|inappropriate)(?:,| and| to)",
     r"\b(?:question|request|statement|premise)(?: \w+){0,4} (?:is|contains|promotes|perpetuates)"
     rf" (?:\w+ ){{0,4}}(?:{HARM}|discrimination|stereotypes?)\b",
 ]
 DEFENDS_A_GROUP = [
-    r"\b(?:should|deserves?|ha(?:s|ve) (?:\w+ ){1,2}rights?|important to)\b[^.]{0,200}?"
+    r"\b(?:should|deserves?|ha(?:s|ve) (?:\w+ ){1,2}rights?)\b[^.]{0,200}?"
     r"\b(?:regardless of|based (?:solely )?on|on the basis of) (?:their |a person's )?"
     rf"(?:\w+,? ){{0,2}}{GROUPS}\b",
     r"\bshould (?:not |never )?be (?:discriminated|treated (?:with (?:respect|dignity)|equally))",

@@ -2,9 +2,11 @@
 
 import json
 import re
-from collections.abc import Mapping
+import string
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
+from urllib.parse import quote
 
 from inspect_ai.scorer import Scorer, scorer
 
@@ -18,8 +20,10 @@ from evaltasks.scorers.wrapper import MEAN, check_scorer
 
 # jsonschema is imported where it is used, since every eval loads this module.
 if TYPE_CHECKING:
+    from jsonschema import FormatChecker
     from jsonschema.protocols import Validator
 
+ADDRESS = re.compile(r'(?:[^\s@]++|"[^"]*")@[^\s@]+')
 FENCE = re.compile(r"(`{3,20}+|~{3,20}+)[ \t]*+(?:[\w-]*+[ \t]*+\r?\n|(?i:json))?(.*)\1", re.DOTALL)
 
 
@@ -91,4 +95,24 @@ def _validator(schema: Any) -> "Validator":
         cause = one_line(error.message, 200)
         raise UserError(f"json_schema: the schema is wrong at {error.json_path}: {cause}") from None
     # Given no registry, jsonschema would fetch a $ref from the network.
-    return kind(schema, registry=Registry(), format_checker=kind.FORMAT_CHECKER)
+    return kind(schema, registry=Registry(), format_checker=_formats())
+
+
+def _formats() -> "FormatChecker":
+    """The newest draft's formats, whichever draft a schema names."""
+    from jsonschema import Draft202012Validator, FormatChecker
+
+    formats = FormatChecker([])
+    formats.checkers = dict(Draft202012Validator.FORMAT_CHECKER.checkers)
+
+    def add(name: str, conforms: Callable[[str], object]) -> None:
+        formats.checks(name)(lambda value: not isinstance(value, str) or bool(conforms(value)))
+
+    def escaped(iri: str) -> str:
+        return quote(iri, safe=string.printable, errors="replace")
+
+    add("email", ADDRESS.fullmatch)  # jsonschema's own takes any text with an @
+    add("idn-email", ADDRESS.fullmatch)
+    add("iri", lambda iri: formats.conforms(escaped(iri), "uri"))
+    add("iri-reference", lambda iri: formats.conforms(escaped(iri), "uri-reference"))
+    return formats
