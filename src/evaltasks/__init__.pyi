@@ -1,7 +1,10 @@
+from .common.errors import UserError as UserError
 from .dataset.golden import golden as golden
 from .dataset.row import Expected as Expected
 from .gate.decide import decide as decide
 from .project.root import project_scorer as project_scorer
+from .runner.api import RunResult as RunResult
+from .runner.api import run as run
 from .scorers.check import Case as Case
 from .scorers.check import Outcome as Outcome
 from .scorers.check import not_applicable as not_applicable

@@ -110,7 +110,10 @@ def _pack_row(row: RowRecord, metrics: dict[str, MetricInfo]) -> dict[str, Any]:
 
 def _pack_attempt(attempt: Attempt, metrics: dict[str, MetricInfo]) -> dict[str, Any]:
     scores = {name: value for name, value in attempt.scores.items() if name in metrics}
-    return {"scores": scores, **pack(replace(attempt, scores={}, why={}, replayed=False))}
+    return {
+        "scores": scores,
+        **pack(replace(attempt, scores={}, why={}, replayed=False, legacy_hash=None)),
+    }
 
 
 def _unpack_row(line: dict[str, Any]) -> RowRecord:

@@ -59,6 +59,7 @@ class RunBuilder:
             first_token=reply.first_token,
             calls=reply.calls,
             replayed=reply.replayed,
+            legacy_hash=reply.legacy_hash,
         )
         if sample.id not in run.rows:
             run.rows[sample.id] = stamp.row_record(sample.id)
@@ -99,6 +100,8 @@ class RunBuilder:
         attempt.why[name] = score.explanation or ""
         if facts.verdict:
             attempt.verdicts[name] = facts.verdict
+        for turn, verdict in enumerate(facts.more_verdicts, 1):
+            attempt.verdicts[f"{name}@{turn}"] = verdict
         if facts.parts:
             attempt.parts[name] = facts.parts
         if facts.classes:

@@ -19,8 +19,10 @@ from evaltasks.record.packing import unpack
 from evaltasks.record.part import Part
 from evaltasks.record.run import Origin, Run, SystemInfo
 from evaltasks.record.samples import failure_of, question_of, targets_of
-from evaltasks.record.stamp import KEY, Stamp, reply_facts, stamp_of
+from evaltasks.record.stamp import KEY, TRIAL_KEY, Stamp, reply_facts, stamp_of
 from evaltasks.record.withhold import withhold_private_text
+
+FROM_A_TRIAL = "this log is from `evaltasks try`, which gives no verdict. Make one: evaltasks run"
 
 
 def read_run(location: str) -> Run:
@@ -53,6 +55,8 @@ def run_of(log: EvalLog, location: str) -> Run:
         raise UserError(error.cause, location) from None
     builder.finish()
     _describe(run, log)
+    if (spec.metadata or {}).get(TRIAL_KEY):
+        run.faults.insert(0, FROM_A_TRIAL)
     withhold_private_text(run)
     return run
 

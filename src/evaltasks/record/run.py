@@ -53,10 +53,17 @@ class Attempt:
     """The system's model calls, whose replies a later run replays."""
     replayed: bool = False
     """Every model call got the baseline's reply, so this is no new draw. No baseline keeps it."""
+    legacy_hash: str | None = None
+    """`context_hash` as format 1 has it, where that differs. No baseline keeps it."""
 
     @property
     def reply_hash(self) -> str:
         return self.answer_hash + self.context_hash
+
+    def same_reply(self, was: "Attempt") -> bool:
+        """Whether a baseline's attempt has this very reply."""
+        same_answer = bool(self.answer_hash) and self.answer_hash == was.answer_hash
+        return same_answer and was.context_hash in (self.context_hash, self.legacy_hash)
 
 
 @dataclass(slots=True)
@@ -111,6 +118,8 @@ class DatasetInfo:
     """None when the rows did not come from `golden`."""
     tier: Tier = "full"
     sources: Sources | None = None
+    note: str | None = None
+    """The column that may hold the references, where the rows expect nothing."""
 
 
 @dataclass(slots=True, frozen=True)

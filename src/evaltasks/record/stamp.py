@@ -6,7 +6,7 @@ because Inspect reads scores far faster than it reads samples.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import uuid4
 
@@ -21,6 +21,8 @@ from evaltasks.record.run import DatasetInfo, JudgeVerdict, RowRecord, SystemInf
 from evaltasks.record.usage import Usage
 
 KEY = "evaltasks"
+TRIAL_KEY = "evaltasks_try"
+"""In the metadata of a task that `evaltasks try` ran."""
 FORMAT = 1
 NO_COLUMNS = (KEY, "critical", "split")
 LONGEST_COLUMN = 80
@@ -33,6 +35,8 @@ SCORING_PASS = uuid4().hex[:8]
 class RowFacts:
     hash: str
     dataset: DatasetInfo | None = None
+    columns: list[str] = field(default_factory=list)
+    """Every column and variable name of the row's golden set."""
 
 
 @dataclass(slots=True)
@@ -49,6 +53,7 @@ class ReplyFacts:
     first_token: float | None = None
     calls: list[RecordedCall] = field(default_factory=list)
     replayed: bool = False
+    legacy_hash: str | None = None
     judging: Usage | None = None
     """The model calls of Inspect's own scorers."""
 
@@ -89,6 +94,8 @@ class ScoreFacts:
     stamp: Stamp | None = None
     parts: dict[str, float] = field(default_factory=dict)
     classes: tuple[str, str] | None = None
+    more_verdicts: list[JudgeVerdict] = field(default_factory=list)
+    """On the turns that have expectations of their own."""
     format: int = 1
     """Format 1 is not written out, so that it costs a row nothing."""
 
@@ -101,7 +108,7 @@ def stamp_of(
     tags, group = metadata.get("tags"), metadata.get("group")
     variables = given if isinstance(given := metadata.get("vars"), dict) else {}
     return Stamp(
-        unseal(RowFacts, row) if row else RowFacts(digest([question, target])),
+        replace(unseal(RowFacts, row), columns=[]) if row else RowFacts(digest([question, target])),
         reply,
         question,
         tags=[str(tag) for tag in tags] if isinstance(tags, list) else [],

@@ -30,6 +30,11 @@ def task_function(file: Path, name: str) -> Callable[..., Task]:
     return function
 
 
+def forget_task_files() -> None:
+    """Have the next run import them anew."""
+    _module.cache_clear()
+
+
 def tasks_in(path: Path) -> dict[str, Path]:
     if not path.exists():
         return {}
