@@ -15,6 +15,7 @@ from evaltasks.common.validation import explain
 from evaltasks.record.metric import MetricInfo
 from evaltasks.record.packing import pack, unpack
 from evaltasks.record.run import FORMAT, Attempt, DatasetInfo, Origin, RowRecord, Run, SystemInfo
+from evaltasks.record.scorer_call import ScorerCode
 from evaltasks.record.usage import Usage
 
 
@@ -29,6 +30,7 @@ class _Header:
     metrics: dict[str, MetricInfo] = field(default_factory=dict)
     anchor: Origin | None = None
     system_usage: Usage = field(default_factory=Usage)
+    code: dict[str, ScorerCode] | None = None
     typical_use: dict[str, float] = field(default_factory=dict)
 
 
@@ -74,6 +76,7 @@ def read_baseline(path: Path) -> Run:
         header.origin,
         header.anchor,
         system_usage=header.system_usage,
+        code=header.code,
         typical_use=header.typical_use,
         format=header.format,
     )
@@ -91,6 +94,7 @@ def write_baseline(path: Path, run: Run) -> None:
         metrics,
         run.anchor,
         replace(run.system_usage, seconds=0),
+        run.code,
         run.typical_use,
     )
     rows = (_pack_row(run.rows[row_id], metrics) for row_id in sorted(run.rows))

@@ -24,7 +24,7 @@ from evaltasks.project.root import project_root, relative_name
 from evaltasks.project.sources import snapshot
 from evaltasks.record.packing import seal
 from evaltasks.record.run import DatasetInfo
-from evaltasks.record.stamp import KEY, RowFacts
+from evaltasks.record.stamp import KEY, RowFacts, columns_hash
 
 ROLES: dict[str, Any] = {
     "system": ChatMessageSystem,
@@ -93,7 +93,7 @@ def _sample(row: Row, line: dict[str, Any], dataset: DatasetInfo, media: Media) 
     metadata = {key: value for key, value in line.items() if key not in ("id", "input")}
     if variables := row.variables:
         metadata["vars"] = variables
-    metadata[KEY] = seal(RowFacts(row_hash(row, line), dataset))
+    metadata[KEY] = seal(RowFacts(row_hash(row, line), dataset, columns_hash(metadata)))
     given = row.input
     references = row.expected.reference
     return Sample(

@@ -19,7 +19,16 @@ from evaltasks.record.packing import unpack
 from evaltasks.record.part import Part
 from evaltasks.record.run import Origin, Run, SystemInfo
 from evaltasks.record.samples import failure_of, question_of, targets_of
-from evaltasks.record.stamp import KEY, TRIAL_KEY, Stamp, reply_facts, stamp_of
+from evaltasks.record.scorer_call import ScorerCall
+from evaltasks.record.stamp import (
+    KEY,
+    TRIAL_KEY,
+    Stamp,
+    choices_hash,
+    columns_hash,
+    reply_facts,
+    stamp_of,
+)
 from evaltasks.record.withhold import withhold_private_text
 
 FROM_A_TRIAL = "this log is from `evaltasks try`, which gives no verdict. Make one: evaltasks run"
@@ -39,6 +48,8 @@ def run_of(log: EvalLog, location: str) -> Run:
         logs=[location],
         task_file=spec.task_file,
         part=unpack(Part, part) if part else None,
+        task_args=spec.task_args_passed,
+        scorers=[ScorerCall(one.name, one.options or {}) for one in spec.scorers or []],
     )
     if log.status != "success" or log.invalidated:
         status = "invalidated" if log.invalidated else log.status
@@ -93,6 +104,10 @@ def _from_samples(location: str) -> Iterator[Scored]:
 def _stamp(sample: EvalSample) -> Stamp:
     target = targets_of(sample)
     stamp = stamp_of(question_of(sample.input), target, sample.metadata, reply_facts(sample.store))
+    stamp.row.choices_hash = choices_hash(stamp.question, target, sample.choices)
+    if KEY not in sample.metadata:  # a solver may have added to the metadata
+        loaded = next((e.sample for e in sample.events if e.event == "sample_init"), sample)
+        stamp.row.columns_hash = columns_hash(loaded.metadata or {})
     stamp.reply.failure = failure_of(sample)
     add_logged_usage(stamp.reply, sample)
     return stamp

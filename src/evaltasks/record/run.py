@@ -9,6 +9,7 @@ from evaltasks.common.policy import Tier
 from evaltasks.record.metric import MetricInfo
 from evaltasks.record.part import Part
 from evaltasks.record.recorded_call import RecordedCall
+from evaltasks.record.scorer_call import ScorerCall, ScorerCode
 from evaltasks.record.sources import Sources
 from evaltasks.record.usage import Usage
 
@@ -85,6 +86,10 @@ class RowRecord:
     """The row's short metadata and variables, by which a policy may slice it."""
     tries: list[Attempt] = field(default_factory=list)
     """Extra tries of a row that flipped or failed. They never enter a mean."""
+    columns_hash: str = ""
+    """Covers the row's other columns, which a scorer may read."""
+    choices_hash: str = ""
+    """Of a multiple-choice row: covers what it asks and expects, in any order of the choices."""
 
     @property
     def unit(self) -> tuple[bool, str]:
@@ -160,6 +165,11 @@ class Run:
     logs: list[str] = field(default_factory=list)
     task_file: str | None = None
     part: Part | None = None
+    task_args: dict[str, Any] = field(default_factory=dict)
+    """Those that were passed. Like `scorers`, they are not kept in a baseline."""
+    scorers: list[ScorerCall] = field(default_factory=list)
+    code: dict[str, ScorerCode] | None = None
+    """For each of the project's own scorers. None where it was not looked up."""
     settled: Literal["pass", "regressed"] | None = None
     """The verdict on which it stopped early."""
     inspect_figures: dict[str, float] = field(default_factory=dict)

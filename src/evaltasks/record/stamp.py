@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import uuid4
 
-from pydantic_core import from_json
+from pydantic_core import from_json, to_jsonable_python
 
 from evaltasks.common.files.versions import check_format
 from evaltasks.common.hashing import digest
@@ -25,6 +25,7 @@ TRIAL_KEY = "evaltasks_try"
 """In the metadata of a task that `evaltasks try` ran."""
 FORMAT = 1
 NO_COLUMNS = (KEY, "critical", "split")
+OWN_FIELDS = (*NO_COLUMNS, "expected", "tags", "group", "vars", "turns", "goal")
 LONGEST_COLUMN = 80
 NOT_APPLICABLE = "not_applicable"
 SCORING_PASS = uuid4().hex[:8]
@@ -35,6 +36,8 @@ SCORING_PASS = uuid4().hex[:8]
 class RowFacts:
     hash: str
     dataset: DatasetInfo | None = None
+    columns_hash: str = ""
+    choices_hash: str = ""
     columns: list[str] = field(default_factory=list)
     """Every column and variable name of the row's golden set."""
 
@@ -80,6 +83,8 @@ class Stamp:
             critical=self.critical,
             vars=self.vars,
             columns=self.columns,
+            columns_hash=self.row.columns_hash,
+            choices_hash=self.row.choices_hash,
         )
 
 
@@ -100,6 +105,21 @@ class ScoreFacts:
     """Format 1 is not written out, so that it costs a row nothing."""
 
 
+def columns_hash(metadata: Mapping[str, Any]) -> str:
+    """Empty for a row that has no columns besides our own fields."""
+    columns = {str(name): value for name, value in metadata.items() if name not in OWN_FIELDS}
+    return digest(to_jsonable_python(columns, serialize_unknown=True), 12) if columns else ""
+
+
+def choices_hash(question: str, target: list[str], choices: list[str] | None) -> str:
+    """Empty for a row with no choices. A target names a choice by its letter."""
+    if not choices:
+        return ""
+    by_letter = {chr(ord("A") + place): choice for place, choice in enumerate(choices)}
+    right = sorted(by_letter.get(one.strip().upper(), one) for one in target)
+    return digest([question, sorted(choices), right], 12)
+
+
 def stamp_of(
     question: str, target: list[str], metadata: Mapping[str, Any], reply: ReplyFacts
 ) -> Stamp:
@@ -108,7 +128,9 @@ def stamp_of(
     tags, group = metadata.get("tags"), metadata.get("group")
     variables = given if isinstance(given := metadata.get("vars"), dict) else {}
     return Stamp(
-        replace(unseal(RowFacts, row), columns=[]) if row else RowFacts(digest([question, target])),
+        replace(unseal(RowFacts, row), columns=[])
+        if row
+        else RowFacts(digest([question, target]), None, columns_hash(metadata)),
         reply,
         question,
         tags=[str(tag) for tag in tags] if isinstance(tags, list) else [],
