@@ -99,3 +99,30 @@ def test_junit_fails_exactly_when_the_gate_blocks(now, policy, outcome):
     (case,) = root.iter("testcase")
     assert [child.tag for child in case] == [outcome] * bool(outcome)
     assert int(root.get("failures")) + 2 * int(root.get("errors")) == result.exit_code
+
+
+@pytest.mark.parametrize(
+    ("raw", "written"),
+    [
+        ("qa against main@3f2a1c9, 200 rows", "qa against `main@3f2a1c9`, 200 rows"),
+        ("ndcg@10: worse (in ndcg@10).", "`ndcg@10`: worse (in `ndcg@10`)."),
+        ("+$0.01 (-$0.02, +$0.04)", "+$0.01 (-$0.02, +$0.04)"),
+        ("$x$ is a formula", "`$x$` is a formula"),
+    ],
+)
+def test_a_code_span_holds_only_the_word_that_github_would_act_on(raw, written):
+    assert text(raw) == written
+
+
+def test_the_verdict_and_the_distance_from_the_anchor_are_open_and_the_rows_are_folded():
+    baseline, run = make_run(m=[1] * 36 + [0] * 4), make_run(m=[0] * 12 + [1] * 24 + [0] * 4)
+    for row in list(baseline.rows.values())[36:]:
+        row.anchor = {"m": 1}
+    page = rendered(comment.render(gate([Comparison("qa", run, baseline)], Policy())))
+    headings, cells = (
+        ["".join(cell.itertext()) for cell in row] for row in page.find("table").iter("tr")
+    )
+    assert dict(zip(headings, cells, strict=True))["from anchor"] == "-0.400"
+    fold = page.find("details")
+    assert fold.find("summary").text == "12 rows got worse"
+    assert "r000" in "".join(fold.itertext())

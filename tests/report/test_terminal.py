@@ -2,9 +2,11 @@ from click import unstyle
 
 from evaltasks.common.policy import Policy
 from evaltasks.common.wording import amount
-from evaltasks.gate.result import Comparison
+from evaltasks.gate.metric_result import Concentration, Confusion, MetricResult, RowChange
+from evaltasks.gate.result import Comparison, GateResult, TaskResult
 from evaltasks.gate.verdict import gate
 from evaltasks.record.usage import Usage
+from evaltasks.report.gate import junit
 from evaltasks.report.gate.terminal import render
 from tests.support.runs import make_run
 
@@ -63,3 +65,60 @@ def test_amounts():
         "+0.100",
     ]
     assert [amount(v, "usd") for v in (0, 0.000123, 1234.5)] == ["$0.00", "$0.00012", "$1,234.50"]
+
+
+def test_amounts_show_no_leftovers_of_floating_point():
+    assert amount(0.003 / 3 - 0.001 + 1.1e-19, "usd") == "$0.00"
+    assert amount(-1.1e-19, "usd", signed=True) == "+$0.00"
+    assert [amount(v, "count") for v in (2.25, 1234.6)] == ["2.2", "1,235"]
+
+
+def shown(*tasks, verdict="pass", **fields):
+    return unstyle(render(GateResult(verdict, list(tasks), **fields)))
+
+
+def test_a_first_run_is_not_headed_error_and_gives_its_next_step_last():
+    text = printed(make_run(m=[1] * 9), None)
+    assert text.startswith("NO BASELINE  qa, 9 rows") and "ERROR" not in text
+    assert text.endswith("evaltasks baseline\n")
+
+
+def test_a_note_that_several_tasks_have_comes_once():
+    text = shown(*(TaskResult(name, "pass", notes=["Same.", f"Of {name}."]) for name in "ab"))
+    assert text.count("Same.") == 1 and "a, b: Same." in text and "Of b." in text
+
+
+def test_the_headline_counts_the_rows_that_were_compared():
+    assert "qa, 13 of 60 rows" in shown(TaskResult("qa", "pass", rows=60, compared=13))
+
+
+def test_a_pass_says_where_a_drop_lies_and_shows_only_the_rows_that_broke():
+    metric = MetricResult("m", 0.9, 0.92, -0.02, where=Concentration("billing", 5, 5), broken=["b"])
+    rows = [RowChange(name, "m", 1, 0, "", f"{name}?", "yes", "no", False) for name in "ab"]
+    text = shown(TaskResult("qa", "pass", [metric], worse_rows=rows))
+    assert "all 5 in billing" in text and "1 row newly broke:\nb  b?" in text and "a?" not in text
+
+
+def test_a_direction_that_is_lower_or_unknown_is_said():
+    metrics = [MetricResult("m", 0.6, 0.1, 0.5, direction=way, worse=2) for way in ("lower", None)]
+    text = shown(TaskResult("qa", "pass", metrics))
+    assert "m (lower is better)" in text and "2 fell" in text
+
+
+def test_the_confusion_table_has_each_change():
+    cells = [("bug", "bug", 8, 0), ("bug", "ask", 0, 7), ("bug", "", 0, 1), ("ask", "ask", 20, 20)]
+    metric = MetricResult(
+        "accuracy", 0.7, 1, -0.3, worse=8, confusion=[Confusion(*c) for c in cells]
+    )
+    assert """
+expected / given     ask     bug  (none)
+ask                   20       0       0
+bug               7 (+7)  0 (-8)  1 (+1)
+""" in shown(TaskResult("qa", "pass", [metric]))
+
+
+def test_an_overridden_error_says_so_and_fails_no_junit_case():
+    task = TaskResult("qa", "error", errors=["the judge is retired"], overridable=True)
+    result = GateResult("error", [task], override="new judge")
+    assert unstyle(render(result)).startswith("ERROR, overridden")
+    assert 'failures="0" errors="0" skipped="1"' in junit.render(result)

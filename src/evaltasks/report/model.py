@@ -4,11 +4,12 @@ All text is plain, and may be anyone's: each renderer makes it safe for its form
 nothing in it is left out, and so is one that a format cannot show.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
+    from evaltasks.record.metric import Scale
     from evaltasks.record.run import Run
 
 Tone = Literal["good", "doubt", "bad", "error", "plain"]
@@ -165,7 +166,12 @@ class SideBySide:
     """On a page: every row of the last run, beside the same row of another."""
 
     runs: "Mapping[str, Run]"
-    show: Literal["all", "worse"] = "all"
+    scales: "Mapping[str, Scale]"
+    """By metric."""
+    worst: Sequence[str] = ()
+    """The ids of the rows that got worse, the worst first. With any, the page opens on them."""
+    columns: Collection[str] = ()
+    """Those by whose values the rows can be filtered, besides their tags and classes."""
 
 
 Block = Headline | Notes | Table | Rows | Group | Section | Fold | LineChart | Scatter | SideBySide

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from click import style
 
 from evaltasks.common.wording import one_line
-from evaltasks.gate.result import GateResult
-from evaltasks.report.gate.blocks import report_of
 from evaltasks.report.model import (
     Block,
     Fold,
@@ -79,7 +77,3 @@ def _example(row: Row, width: int) -> list[str]:
             for label, text in details
         ),
     ]
-
-
-def render(result: GateResult) -> str:
-    return to_terminal(report_of(result))

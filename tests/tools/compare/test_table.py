@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from dataclasses import replace
 
 import pytest
@@ -89,9 +90,11 @@ def test_a_metric_outside_zero_to_one_has_an_interval_around_its_mean():
 @pytest.mark.parametrize(
     ("score", "seconds", "usd", "beaten"),
     [
-        (60, 1.0, 0.01, True),
-        (80, 2.0, 0.01, True),
-        (80, 1.0, 0.02, True),
+        (60, 1.0, 0.01, "quality"),
+        (80, 2.0, 0.01, "time"),
+        (80, 1.0, 0.02, "cost"),
+        (79, 2.0, 0.02, "time and cost"),
+        (60, 2.0, 0.02, "quality, time and cost"),
         (79, 1.05, 0.01, False),  # behind in all, but by nothing that is more than noise
         (60, 0.5, 0.01, False),
         (60, 2.0, 0.001, False),
@@ -100,10 +103,11 @@ def test_a_metric_outside_zero_to_one_has_an_interval_around_its_mean():
         (60, None, 0.02, False),
     ],
 )
-def test_beaten_means_on_quality_time_and_cost_at_once(score, seconds, usd, beaten):
+def test_a_run_is_beaten_only_on_what_another_clearly_wins(score, seconds, usd, beaten):
     good = spending(make_run(m=right(80)), 1.0, 0.01)
     table = table_of(good=good, other=spending(make_run(m=right(score)), seconds, usd))
-    assert table.runs[1].beaten_by == ["good"] * beaten
+    assert table.runs[1].beaten_by == ["good"] * bool(beaten)
+    assert re.findall("beaten on (.*) by good", as_markdown(table)) == [beaten] * bool(beaten)
 
 
 def test_a_run_is_not_beaten_by_one_that_lacks_one_of_its_metrics():

@@ -1,9 +1,10 @@
 """The parts of the gate's report, which each format puts in its own order."""
 
-from evaltasks.common.wording import amount, count, one_line
+from evaltasks.common.wording import amount, count, one_line, some
 from evaltasks.gate.metric_result import MetricResult, RowChange
 from evaltasks.gate.result import GateResult, TaskResult
 from evaltasks.report.gate import phrases, slices
+from evaltasks.report.gate.edit import edit_of
 from evaltasks.report.gate.phrases import TONES
 from evaltasks.report.model import (
     Bar,
@@ -37,21 +38,25 @@ def report_of(result: GateResult) -> Report:
         rows = worse_rows(task, ROWS_SHOWN)
         # On a pass, nothing else says why these rows are here.
         title = [f"{rows.summary}:"] if task.verdict == "pass" and rows.blocks else []
-        blocks += [Group([Notes(title), rows]), remarks(task)]
-    return [*blocks, Notes(result.notes), next_step(result)]
+        blocks += [Group([Notes(title), rows]), *edit_of(task, ROWS_SHOWN), remarks(task, result)]
+    return [*blocks, notes(result), next_step(result)]
 
 
 def headline(result: GateResult) -> Headline:
     alone = len(result.tasks) == 1
     subject = phrases.subject(result.tasks[0]) if alone else count(len(result.tasks), "task")
-    return Headline(result.verdict.upper(), subject, TONES[result.verdict])
+    word, tone = phrases.verdict_word(result)
+    return Headline(word, subject, tone)
 
 
 def task_headline(task: TaskResult, result: GateResult) -> Report:
     """A task that stands alone has the report's own."""
     if len(result.tasks) == 1:
         return []
-    return [Headline(task.verdict.upper(), phrases.subject(task), TONES[task.verdict], level=2)]
+    word, tone = (
+        phrases.FIRST_RUN if task.first_run else (task.verdict.upper(), TONES[task.verdict])
+    )
+    return [Headline(word, phrases.subject(task), tone, level=2)]
 
 
 def metrics(task: TaskResult, wide: bool = False) -> Table:
@@ -86,13 +91,28 @@ def confusions(task: TaskResult) -> Report:
     return [Fold(table.label, [table]) for table in map(slices.confusion, task.metrics)]
 
 
-def remarks(task: TaskResult) -> Notes:
-    return Notes(list(phrases.remarks(task)), "quiet")
+def remarks(task: TaskResult, result: GateResult) -> Notes:
+    shared = _shared_notes(result)
+    return Notes([text for text in phrases.remarks(task) if text not in shared], "quiet")
+
+
+def notes(result: GateResult) -> Notes:
+    """The result's own, and once each those that several tasks have."""
+    shared = (f"{some(tasks)}: {note}" for note, tasks in _shared_notes(result).items())
+    return Notes([*result.notes, *shared])
 
 
 def next_step(result: GateResult) -> Notes:
     step = phrases.next_step(result)
     return Notes([step] if step else [], "plain")
+
+
+def _shared_notes(result: GateResult) -> dict[str, list[str]]:
+    tasks: dict[str, list[str]] = {}
+    for task in result.tasks:
+        for note in dict.fromkeys(task.notes):
+            tasks.setdefault(note, []).append(task.task)
+    return {note: names for note, names in tasks.items() if len(names) > 1}
 
 
 def _metric(metric: MetricResult, others: list[MetricResult]) -> list[str | Cell]:

@@ -1,12 +1,12 @@
 """The gate's verdict as Markdown that fits in one comment on GitHub."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from evaltasks.common.wording import count
 from evaltasks.gate.metric_result import MILDEST_FIRST
 from evaltasks.gate.result import GateResult, TaskResult
 from evaltasks.report.gate import blocks, slices
+from evaltasks.report.gate.edit import edit_of
 from evaltasks.report.markdown import to_markdown
 from evaltasks.report.model import Block, Fold, Notes, Report
 
@@ -21,9 +21,7 @@ def render(result: GateResult) -> str:
     """What does not fit gives way: rows first, then the end of the mildest tasks."""
     tasks = sorted(result.tasks, key=lambda task: -MILDEST_FIRST.index(task.verdict))
     head = blocks.headline(result)
-    if result.failed and result.override:
-        head = replace(head, verdict=f"{head.verdict}, overridden")
-    foot = [Notes(result.notes[:MOST_NOTES]), blocks.next_step(result)]
+    foot = [Notes(blocks.notes(result).lines[:MOST_NOTES]), blocks.next_step(result)]
     room = MOST_BYTES - _size([head, *foot])
     for rows in ROWS_SHOWN:
         sections = [_section(task, result, rows) for task in tasks]
@@ -41,7 +39,8 @@ def _section(task: TaskResult, result: GateResult, rows: int) -> Report:
         blocks.worse_rows(task, rows),
         Fold("Slices that moved", [slices.slices(task, slices.moved, SLICES_SHOWN)]),
         *blocks.confusions(task),
-        blocks.remarks(task),
+        *edit_of(task, rows),
+        blocks.remarks(task, result),
     ]
 
 

@@ -9,4 +9,5 @@ from evaltasks.gate.result import GateResult
 def render(result: GateResult) -> str:
     fields = asdict(replace(result, comparisons=[]))
     del fields["comparisons"]
-    return json_text({**fields, "exit_code": result.exit_code})
+    step = result.next_step and asdict(result.next_step)
+    return json_text({**fields, "next_step": step, "exit_code": result.exit_code})

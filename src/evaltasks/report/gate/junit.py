@@ -34,7 +34,11 @@ def _suite(task: TaskResult, result: GateResult) -> Element:
             text = _lines(dict.fromkeys([message, *details]))
             SubElement(element, outcome, message=_lines([message])).text = text
 
-    if task.errors:
+    if task.errors and result.passed:
+        case(
+            "measured", "skipped", f"overridden ({result.override}), {task.errors[0]}", task.errors
+        )
+    elif task.errors:
         case("measured", "error", task.errors[0], task.errors)
     for metric in task.metrics:
         outcome, message = _outcome(metric, result)
@@ -42,6 +46,9 @@ def _suite(task: TaskResult, result: GateResult) -> Element:
     for name, why in task.not_run.items():
         case(name, "skipped", f"not run: {why}")
     said = [phrases.subject(task), *phrases.findings(task), *phrases.remarks(task), *result.notes]
+    said += (
+        [f"This change edits the yardstick: {', '.join(task.edit.summary())}."] if task.edit else []
+    )
     SubElement(suite, "system-out").text = _lines(said)
     return suite
 

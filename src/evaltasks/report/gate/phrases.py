@@ -18,8 +18,17 @@ TONES: dict[Verdict, Tone] = {
     "regressed": "bad",
     "error": "error",
 }
+FIRST_RUN: tuple[str, Tone] = ("NO BASELINE", "doubt")
+"""It has no verdict, and yet nothing went wrong."""
 METRIC_HEADINGS = ("metric", "baseline", "now", "change (95% interval)", "worse", "better", "")
 METRIC_ALIGNMENT = "<>><>><"
+
+
+def verdict_word(result: GateResult) -> tuple[str, Tone]:
+    if result.next_step and result.next_step.kind == "baseline":
+        return FIRST_RUN
+    overridden = ", overridden" * bool(result.failed and result.override)
+    return result.verdict.upper() + overridden, TONES[result.verdict]
 
 
 def subject(task: TaskResult) -> str:
@@ -27,7 +36,9 @@ def subject(task: TaskResult) -> str:
     parts = [one_line(task.task, 80) + (f" against {origin(task.against)}" if task.against else "")]
     if task.rows:
         tier = {"full": "", "smoke": "smoke ", "release": "holdout "}[task.tier]
-        parts.append(count(task.rows, f"{tier}row"))
+        fewer = f"{task.compared:,} of " * (0 < task.compared < task.rows)
+        rows = count(max(task.rows, task.compared), f"{tier}row")
+        parts.append(fewer + rows)
     if task.epochs > 1:
         parts.append(count(task.epochs, "epoch"))
     return ", ".join(parts)
@@ -62,8 +73,9 @@ def findings(task: TaskResult) -> Iterator[str]:
     for metric in task.metrics:
         yield from (f"{metric.name}: {reason}." for reason in metric.reasons)
         if where := metric.where:
-            share = "all" if where.rows == where.of else f"{where.rows:,}"
-            yield f"{metric.name}: {count(where.of, 'row')} got worse, {share} in {one_line(where.slice, 80)}."
+            share = "all" if where.rows == where.of else f"{where.rows:,} of"
+            place = f"{share} {where.of:,} in {one_line(where.slice, 80)}"
+            yield f"{metric.name}, rows that got worse: {place}."
         if metric.rows_to_settle:
             yield f"{metric.name}: about {count(metric.rows_to_settle, 'row')} would settle it."
     caught = [
@@ -78,6 +90,8 @@ def findings(task: TaskResult) -> Iterator[str]:
 
 
 def remarks(task: TaskResult) -> Iterator[str]:
+    if task.measured_with and task.metrics:
+        yield f"The verdict is by the yardstick of {one_line(task.measured_with, 80)[:7]}."
     if task.stopped_early:
         yield f"Stopped early: {task.stopped_early}."
     yield from not_run(task.not_run)
@@ -105,8 +119,8 @@ def viewer_command(task: TaskResult) -> str:
 def next_step(result: GateResult) -> str | None:
     if result.failed and result.override:
         return f"Overridden, so it does not block: {one_line(result.override, 300)}"
-    if result.failed:
-        return f"If this is intended: {result.override_advice}"
+    if step := result.next_step:
+        return f"{step.when}: {step.do}"
     if result.verdict == "inconclusive":
         repeated = any(task.epochs > 1 for task in result.tasks)
         how = "More rows" if repeated else "More rows, or repeats with `evaltasks run`,"

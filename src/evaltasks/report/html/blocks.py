@@ -2,7 +2,6 @@
 
 from evaltasks.report.html.charts import interval_bar, line_chart, scatter
 from evaltasks.report.html.markup import Content, Html, badge, joined, tag
-from evaltasks.report.html.rows import side_by_side
 from evaltasks.report.model import (
     Block,
     Cell,
@@ -50,8 +49,10 @@ def _drawing(block: Block) -> Html | None:
             return line_chart(block)
         case Scatter():
             return scatter(block)
-        case SideBySide(runs, show):
-            return side_by_side(runs, show)
+        case SideBySide():
+            from evaltasks.report.html.rows import side_by_side  # it loads Inspect, for the logs
+
+            return side_by_side(block)
     return None
 
 

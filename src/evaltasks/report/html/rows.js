@@ -11,10 +11,12 @@ function element(name, className, ...children) {
 }
 
 // The right side's score minus the left's, for each of these metrics that both have.
-function changes([left, right], metrics) {
+// Where a metric's direction is not known, a change is no gain and no loss.
+function changes([left, right], metrics, signs) {
   return metrics
     .filter((at) => left?.scores[at] != null && right?.scores[at] != null)
-    .map((at) => ({ at, by: right.scores[at] - left.scores[at] }));
+    .map((at) => ({ at, by: right.scores[at] - left.scores[at] }))
+    .map(({ at, by }) => ({ at, by, gain: by * signs[at] }));
 }
 
 function answersDiffer([left, right]) {
@@ -50,12 +52,30 @@ function answerOf(epoch, stretches, mark) {
   return answer;
 }
 
-function scoreOf(name, side, epoch, at, by) {
+function changeOf({ by, gain }) {
+  const [tone, word] = gain ? (gain < 0 ? ["bad", "worse"] : ["good", "better"]) : ["doubt", "moved"];
+  return element("span", `badge ${tone}`, `${word} ${by > 0 ? "+" : ""}${by.toFixed(3)}`);
+}
+
+function scoreOf(name, side, epoch, at, change) {
   const score = side.scores[at];
   if (score === null) return side.applies[at] && element("p", "quiet", `${name} unscored ${epoch.why[at]}`);
-  const change = by && element(
-    "span", `badge ${by < 0 ? "bad" : "good"}`, `${by < 0 ? "worse " : "better +"}${by.toFixed(3)}`);
-  return element("p", "quiet", element("b", "", `${name} ${score.toFixed(3)} `), change, ` ${epoch.why[at]}`);
+  const figure = element("b", "", `${name} ${score.toFixed(3)} `);
+  return element("p", "quiet", figure, change?.by && changeOf(change), ` ${epoch.why[at]}`);
+}
+
+// What the row holds besides its question: a label and a text, each.
+function factsOf(facts) {
+  const pairs = facts.flatMap(([label, text]) => [element("dt", "", label), element("dd", "text", text)]);
+  return facts.length && element("dl", "", ...pairs);
+}
+
+// What lay behind an answer, folded. Passages recur from row to row, so each is stored once.
+function behind(data, epoch) {
+  return (epoch?.behind ?? []).map(([title, places]) => {
+    const items = places.map((at) => element("li", "text", data.texts[at]));
+    return element("details", "", element("summary", "", title), element("ol", "", ...items));
+  });
 }
 
 function article(data, { row, sides, moved }, names, metrics) {
@@ -65,21 +85,22 @@ function article(data, { row, sides, moved }, names, metrics) {
   const stretches = differences.some(worthMarking) ? differences : [];
   const columns = sides.map((side, right) => {
     const several = side?.epochs.length > 1 ? `, one of ${side.epochs.length} epochs` : "";
-    const by = (at) => right && moved.find((change) => change.at === at)?.by;
+    const change = (at) => right && moved.find((one) => one.at === at);
     return element(
       "div", "",
       element("p", "quiet", names[right] + several),
       answerOf(epochs[right], stretches[right], right ? "ins" : "del"),
-      ...(side ? metrics : []).map((at) => scoreOf(data.metrics[at], side, epochs[right], at, by(at))),
+      ...(side ? metrics : []).map((at) => scoreOf(data.metrics[at], side, epochs[right], at, change(at))),
+      ...behind(data, epochs[right]),
     );
   });
   const heading = element(
     "h3", "", `${row.id} `,
     row.critical && element("span", "badge doubt", "critical"),
-    element("span", "quiet", row.tags.join(", ")),
+    element("span", "quiet", row.slices.join(", ")),
   );
   const question = row.question && element("p", "text", row.question);
-  return element("article", "", heading, question, element("div", "sides", ...columns));
+  return element("article", "", heading, question, factsOf(row.facts), element("div", "sides", ...columns));
 }
 
 function start(section) {
@@ -89,26 +110,28 @@ function start(section) {
 
   function filter() {
     const show = control("show").value, metric = control("metric").value;
-    const tag = control("tag").value ? control("tag").selectedOptions[0].textContent : null;
+    const slice = control("slice").value ? control("slice").selectedOptions[0].textContent : null;
     const wanted = control("search").value.trim().toLowerCase();
     runs = ["left", "right"].map((name) => Number(control(name).value));
     metrics = metric ? [Number(metric)] : [...data.metrics.keys()];
     const sign = { worse: -1, better: 1 }[show];
-    const size = ({ moved }) => Math.max(0, ...moved.map((change) => sign * change.by));
+    const size = ({ moved }) => Math.max(0, ...moved.map((change) => sign * change.gain));
     const measured = (side) => !metric || side?.applies[metrics[0]];
     const mentions = ({ row, sides }) =>
-      [row.id, row.question, ...sides.flatMap((side) => side?.epochs.map((one) => one.answer))]
+      [row.id, row.question, ...row.facts.flat(), ...sides.flatMap((side) => side?.epochs.map((one) => one.answer))]
         .some((text) => text?.toLowerCase().includes(wanted));
 
     found = data.rows
-      .filter((row) => tag === null || row.tags.includes(tag))
+      .filter((row) => slice === null || row.slices.includes(slice))
       .map((row) => {
         const sides = runs.map((at) => row.sides[at]);
-        return { row, sides, moved: changes(sides, metrics) };
+        return { row, sides, moved: changes(sides, metrics, data.signs) };
       })
       .filter((one) => one.sides.some(measured) && (!wanted || mentions(one)))
       .filter((one) => (sign ? size(one) > 0 : show === "all" || answersDiffer(one.sides)));
-    if (sign) found.sort((a, b) => b.row.critical - a.row.critical || size(b) - size(a));
+    // The rows that the report leads with come first here too.
+    const place = ({ row }) => (sign < 0 && row.place) || Number.MAX_SAFE_INTEGER;
+    if (sign) found.sort((a, b) => place(a) - place(b) || b.row.critical - a.row.critical || size(b) - size(a));
     turnTo(0);
   }
 

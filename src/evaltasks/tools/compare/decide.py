@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from evaltasks.common.wording import count, some
+from evaltasks.record.metric import scale_of
 from evaltasks.record.run import Run
 from evaltasks.report.phrases import not_run
 from evaltasks.tools.compare.differences import differences_of, mark_beaten
@@ -28,6 +29,7 @@ def decide(runs: Mapping[str, Run], labels: Labels, alpha: float) -> Decision:
         standings,
         differences,
         notes=list(_notes(standings, records)),
+        scales={name: scale_of(info) for run in records for name, info in run.metrics.items()},
         records=records,
     )
 

@@ -5,11 +5,11 @@ from itertools import combinations, permutations
 
 from evaltasks.common.policy import MetricRule
 from evaltasks.gate.evidence import score_evidence, shared_rows
-from evaltasks.gate.expense import DEFAULT_TOLERANCE
+from evaltasks.gate.use import TOLERANCE
 from evaltasks.record.run import Run
 from evaltasks.stats.holm import holm
 from evaltasks.stats.sign_flip import TIE, p_of_change
-from evaltasks.tools.compare.result import Difference, Standing
+from evaltasks.tools.compare.result import Difference, Respect, Standing
 
 CLOCK_NOISE = 0.005
 
@@ -29,8 +29,9 @@ def differences_of(runs: Mapping[str, Run], alpha: float) -> list[Difference]:
 def mark_beaten(standings: Sequence[Standing], differences: Sequence[Difference]) -> None:
     for winner, loser in permutations(standings, 2):
         between = [d for d in differences if {d.ahead, d.behind} == {winner.name, loser.name}]
-        if _beats(winner, loser, between):
+        if respects := _beats_on(winner, loser, between):
             loser.beaten_by.append(winner.name)
+            loser.beaten_on[winner.name] = respects
 
 
 def _between(first: str, second: str, runs: Mapping[str, Run]) -> list[Difference]:
@@ -51,19 +52,20 @@ def _between(first: str, second: str, runs: Mapping[str, Run]) -> list[Differenc
     return found
 
 
-def _beats(winner: Standing, loser: Standing, between: Sequence[Difference]) -> bool:
-    """No worse in anything, and clearly better in something. What is not known wins nothing."""
+def _beats_on(winner: Standing, loser: Standing, between: Sequence[Difference]) -> list[Respect]:
+    """In what it is clearly better, if it is no worse in anything. The unknown wins nothing."""
     untested = loser.metrics.keys() - {one.metric for one in between}
     if untested or any(one.ahead == loser.name and one.delta > TIE for one in between):
-        return False
-    expenses = [
-        (winner.median_seconds, loser.median_seconds, CLOCK_NOISE),
-        (winner.p95_seconds, loser.p95_seconds, CLOCK_NOISE),
-        (winner.usd_per_answer, loser.usd_per_answer, TIE),
+        return []
+    expenses: list[tuple[Respect, float | None, float | None, float]] = [
+        ("time", winner.median_seconds, loser.median_seconds, CLOCK_NOISE),
+        ("time", winner.p95_seconds, loser.p95_seconds, CLOCK_NOISE),
+        ("cost", winner.usd_per_answer, loser.usd_per_answer, TIE),
     ]
-    clearly = any(one.real for one in between)
-    for own, other, noise in expenses:
+    clearly: list[Respect] = ["quality"] if any(one.real for one in between) else []
+    for respect, own, other, noise in expenses:
         if own is None or other is None or own > other + noise:
-            return False
-        clearly |= other > own * (1 + DEFAULT_TOLERANCE) + noise
+            return []
+        if other > own * (1 + TOLERANCE) + noise and respect not in clearly:
+            clearly.append(respect)
     return clearly

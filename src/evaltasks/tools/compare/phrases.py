@@ -26,15 +26,14 @@ def findings(decision: Decision) -> Iterator[str]:
         if between := [one for one in decision.differences if one.metric == metric]:
             yield _lead(metric, decision.runs, between)
     for run in decision.runs:
-        if run.beaten_by:
-            yield f"{run.name} is beaten on quality, time and cost by {some(run.beaten_by)}."
+        yield from _beaten(run)
     if unknown := [r.name for r in decision.runs if None in (r.median_seconds, r.usd_per_answer)]:
         who = "any run" if len(unknown) == len(decision.runs) else some(unknown)
         timed = all(run.median_seconds is not None for run in decision.runs)
         what = "Cost" if timed else "Time or cost"
         yield f"{what} is not known for {who}; such a run neither beats nor is beaten."
     elif decision.runs and not any(run.beaten_by for run in decision.runs):
-        yield "No run is beaten on quality, time and cost at once."
+        yield "No run is beaten: none is clearly better in one respect and no worse in the rest."
 
 
 def differences_note(decision: Decision) -> str:
@@ -61,6 +60,15 @@ def cascade_note(decision: Decision) -> str:
         f"The second run takes over when the first fails {' or '.join(checks)}, checked without "
         "the reference. An escalated answer takes the time and cost of both."
     )
+
+
+def _beaten(run: Standing) -> Iterator[str]:
+    winners: dict[str, list[str]] = {}
+    for winner, (*respects, last) in run.beaten_on.items():
+        what = " and ".join(filter(None, [", ".join(respects), last]))
+        winners.setdefault(what, []).append(winner)
+    for what, names in winners.items():
+        yield f"{run.name} is beaten on {what} by {some(names)}, and is better in nothing."
 
 
 def _lead(metric: str, runs: Sequence[Standing], between: Sequence[Difference]) -> str:

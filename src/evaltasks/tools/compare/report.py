@@ -48,4 +48,4 @@ def _blocks(decision: Decision) -> Iterator[Block]:
     yield Notes(decision.notes)
     if decision.runs:
         names = [line.name for line in decision.runs]
-        yield SideBySide(dict(zip(names, decision.records, strict=True)))
+        yield SideBySide(dict(zip(names, decision.records, strict=True)), decision.scales)

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from typing import Literal
 
+from evaltasks.record.metric import Scale
 from evaltasks.record.run import Run
 from evaltasks.record.usage import Usage
 
 PEOPLE = "people"
+Respect = Literal["quality", "time", "cost"]
 
 
 @dataclass
@@ -37,6 +40,8 @@ class Standing:
     people_estimated: bool = False
     """Only a sample of its answers has labels."""
     beaten_by: list[str] = field(default_factory=list)
+    beaten_on: dict[str, list[Respect]] = field(default_factory=dict)
+    """For each run that beats it, in what that is clearly better."""
     logs: list[str] = field(default_factory=list)
 
 
@@ -114,6 +119,8 @@ class Decision:
     cascades: list[Cascade] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    scales: dict[str, Scale] = field(default_factory=dict)
+    """Each metric's direction and range."""
     records: list[Run] = field(default_factory=list, repr=False)
     """Every row, in the order of `runs`, for a report that shows them all."""
 

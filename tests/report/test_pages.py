@@ -1,43 +1,18 @@
 """The pages, in Chromium."""
 
-import shutil
+import re
 
 import pytest
-from playwright.sync_api import sync_playwright
 
+from evaltasks.record.metric import Scale
 from evaltasks.record.withhold import withhold_private_text
+from evaltasks.report.html.page import to_html
+from evaltasks.report.model import Headline, SideBySide
 from evaltasks.tools.compare.report import as_html
 from tests.support.runs import make_run
 from tests.tools.compare.support import spending, table_of
 
 MARKUP = '</script><img src=x onerror="document.title=1"><!-- <b>&amp; \u2028'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens a page, and fails the test if it fetches anything or logs an error."""
-    context, trouble, file = browser.new_context(), [], tmp_path / "page.html"
-
-    def opened(html):
-        file.write_text(html, encoding="utf-8")
-        page = context.new_page()
-        page.on("request", lambda request: request.url == file.as_uri() or trouble.append(request))
-        page.on("console", lambda message: trouble.append(message.text))
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.goto(file.as_uri())
-        return page
-
-    yield opened
-    context.close()
-    assert not trouble
 
 
 def two_runs():
@@ -62,7 +37,7 @@ def test_rows_are_filtered_by_direction_metric_tag_and_text(show):
     assert ids(page) == ["r001", "r003"]
     page.get_by_label("Metric").select_option("short")
     assert ids(page) == ["r003"]
-    page.get_by_label("Tag").select_option("returns")
+    page.get_by_label("Slice").select_option("returns")
     assert "No row matches" in page.get_by_role("status").inner_text()
     page.get_by_label("Metric").select_option("any")
     page.get_by_label("Show").select_option("got better")
@@ -107,7 +82,7 @@ def test_all_text_from_a_log_stays_text(show):
         row.question, row.tags = MARKUP, [MARKUP]
         row.attempts[0].answer, row.attempts[0].why = MARKUP, {MARKUP: MARKUP}
     page = show(as_html(table_of(**runs)))
-    page.get_by_label("Tag").select_option(index=1)
+    page.get_by_label("Slice").select_option(index=1)
     assert page.locator("article .text").all_text_contents() == [MARKUP] * 3
     assert page.locator("img").count() == 0
 
@@ -158,3 +133,54 @@ def test_the_gates_page_opens_on_the_rows_that_got_worse(project, show):
     assert ids(page) == ["r006", "r007", "r008", "r009"]
     assert set(page.locator("del").all_text_contents()) == {"right "}
     assert page.get_by_text("missing fact: right").count() == 4
+
+
+AGENT = """
+def answer(question, plan):
+    said = question if isinstance(question, str) else question[-1]["content"]
+    return {
+        "answer": f"wrong: {said}",
+        "context": ["Returns take 14 days.", "Ask ada.quill@example.com <b>first</b>."],
+        "retrieved": ["returns-1"],
+        "tool_calls": [{"name": "find_order", "arguments": {"id": 7}}],
+        "metadata": {"trace": "https://traces.example/t/1"},
+    }
+"""
+
+
+def test_the_gates_page_shows_what_lies_behind_an_answer_masked(project, show):
+    expected = {"facts": ["14 days"], "reference": "You have 14 days."}
+    row = {"input": "A refund?", "vars": {"plan": "free"}, "turns": ["Order 7."], "tags": ["money"]}
+    hidden = {"id": "h", "input": "A secret?", "vars": {"plan": "gold"}, "split": "holdout"}
+    project.write_jsonl("rows.jsonl", [one | {"expected": expected} for one in (row, hidden)])
+    project.write("shop.py", AGENT)
+    project.task(solver='conversation(python_system("shop:answer"))')
+    project.evaltasks("run", "--html", "o.html").expect(2)
+    page = show(project.read("o.html"))
+    for summary in page.locator("article summary").all():
+        summary.click()
+    text = " ".join(page.locator("article").inner_text().split())
+    for part in (
+        "plan free",
+        "reference You have 14 days.",
+        'expected facts ["14 days"]',
+        "user: Order 7.",
+        "Returns take 14 days.",
+        "Ask [email] <b>first</b>.",
+        "find_order(",
+        "trace: https://traces.example/t/1",
+    ):
+        assert part in text
+    assert page.locator("a").count() == 0 and "ada.quill" not in project.read("o.html")
+
+    project.evaltasks("run", "--tier", "release", "--html", "o.html")
+    assert ids(show(project.read("o.html"))) == ["h"]
+    assert not re.search("secret|gold|14 days|find_order|traces", project.read("o.html"))
+
+
+def test_worse_follows_the_metrics_direction(show):
+    runs = {"old": make_run(toxic=[0, 1]), "new": make_run(toxic=[1, 0])}
+    for better, worse in (("lower", ["r000"]), ("higher", ["r001"]), (None, [])):
+        page = show(to_html([Headline("", "rows"), SideBySide(runs, {"toxic": Scale(better)})]))
+        page.get_by_label("Show").select_option("got worse")
+        assert ids(page) == worse
