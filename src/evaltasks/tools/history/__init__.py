@@ -1,0 +1,1 @@
+"""`evaltasks history`: each metric over the merges."""
