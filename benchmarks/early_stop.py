@@ -33,7 +33,7 @@ def trials(rows, drop, count):
     """For each seeded order: the rows seen, and whether the verdict is the whole run's."""
     before, after = scores(rows, drop)
     whole = decide({"judged": before}, {"judged": after}).verdict
-    baseline = Run("qa", metrics={"judged": MetricInfo()})
+    baseline = Run("qa", metrics={"judged": MetricInfo(better="higher", range=(0, 1))})
     for index, score in enumerate(before):
         baseline.rows[str(index)] = RowRecord(
             str(index), attempts=[Attempt(scores={"judged": score})]
@@ -42,7 +42,7 @@ def trials(rows, drop, count):
     for _ in range(count):
         seed = str(random.Random(f"{drop} {_}").random())
         order = unit_order([RowRecord(row_id) for row_id in baseline.rows], baseline, seed)
-        settling, seen = Settling(order, baseline, ["judged"], Policy()), 0
+        settling, seen = Settling(order, baseline, baseline.metrics, Policy()), 0
         for (row,) in order:
             row.attempts.append(attempts[after[int(row.id)]])
             settling.advance()

@@ -9,9 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evaltasks import decide
-from evaltasks.common.policy import MetricRule, Policy
-from evaltasks.gate.errors import WOULD_PASS
-from evaltasks.gate.expense import expense_evidence
+from evaltasks.common.policy import Policy
 from evaltasks.gate.result import Comparison
 from evaltasks.gate.rules_only import without_judges
 from evaltasks.gate.verdict import gate
@@ -71,14 +69,19 @@ def test_a_drop(rows, down, up, verdict):
 
 
 def test_metrics_share_one_alpha():
-    before, after = changed(100, 5)
+    (before, after), (other, moved) = changed(100, 5), changed(100, 4, 4)
     assert decide({"a": before}, {"a": after}).verdict == "regressed"
-    assert decide({"a": before, "b": before}, {"a": after, "b": before}).verdict == "inconclusive"
+    assert decide({"a": before, "b": other}, {"a": after, "b": moved}).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("other", [changed(100, 0), changed(100, 2, 1), changed(100, 5)])
+def test_a_test_that_cannot_be_significant_or_repeats_another_costs_nothing(other):
+    before, after = changed(100, 5)
+    assert decide({"a": before, "b": other[0]}, {"a": after, "b": other[1]}).verdict == "regressed"
 
 
 def test_tasks_share_one_alpha():
-    baseline, run = runs(*changed(100, 5))
-    both = [Comparison("qa", run, baseline), Comparison("other", baseline, baseline)]
+    both = [Comparison("qa", *runs(*changed(100, *moves))[::-1]) for moves in ((5,), (4, 4))]
     assert [one.verdict for one in gate(both, Policy()).tasks] == ["inconclusive", "pass"]
 
 
@@ -150,7 +153,7 @@ def test_a_failed_row_scores_zero_but_is_no_leak():
     baseline, run = runs([1] * 100, [0] + [1] * 99, "pii_leak")
     run.rows["r000"].attempts[0].failure = "timed out"
     result = task(baseline, run)
-    assert (result.verdict, result.metrics[0].candidate) == ("pass", 0.99)
+    assert (result.metrics[0].verdict, result.metrics[0].candidate) == ("pass", 0.99)
     assert "timed out" in " ".join(result.notes)
 
 
@@ -206,7 +209,7 @@ def test_one_tags_rows_can_be_gated():
 
 def test_unscored_rows_could_hide_a_drop_only_if_their_answers_changed():
     before, after = [1] * 100, [None] * 3 + [1] * 97
-    assert task(*runs(before, after)).verdict == "inconclusive"
+    assert_error(task(*runs(before, after)), "could hide a drop of 0.030")
     assert task(make_run(m=before), make_run(m=after)).verdict == "pass"
 
 
@@ -423,8 +426,9 @@ def test_a_tags_rule_counts_its_own_rows():
     baseline, run = runs([1] * 100, [None] + [1] * 99)
     for row in list(run.rows.values())[:30]:
         row.tags = ["refunds"]
-    _, tagged = task(baseline, run, entry={"tags": {"refunds": {"m": {}}}}).metrics
-    assert (tagged.rows, tagged.unscored, tagged.verdict) == (29, 1, "inconclusive")
+    assert_error(task(baseline, run, entry={"tags": {"refunds": {"m": {}}}}), "m[refunds] has no")
+    _, tagged = task(baseline, run, entry={"tags": {"refunds": {"m": {"tolerance": 0.1}}}}).metrics
+    assert (tagged.rows, tagged.unscored, tagged.verdict) == (29, 1, "pass")
 
 
 def test_a_cost_that_one_answer_lacks_is_not_measured():
@@ -432,7 +436,7 @@ def test_a_cost_that_one_answer_lacks_is_not_measured():
     baseline, run = timed([1.0] * 30, "usd"), timed([None] + [1.0] * 29, "usd")
     assert_error(task(baseline, run, entry=entry), "did not measure")
     run.rows["r000"].attempts[0].failure = "timed out"
-    assert task(baseline, run, entry=entry).verdict == "pass"
+    assert task(baseline, run, entry=entry).metrics[1].verdict == "pass"
 
 
 def test_dearer_rows_count_as_worse_and_reach_the_hard_limit():
@@ -475,12 +479,6 @@ def test_unscored_and_not_applicable_rows_are_counted_apart():
     assert (metric.rows, metric.unscored, metric.not_applicable) == (96, 1, 3)
 
 
-def test_a_cost_of_a_run_in_which_every_row_failed_is_not_measured():
-    run = make_run(m=[0])
-    run.rows["r000"].attempts[0].failure = "timed out"
-    assert expense_evidence("cost", None, run, [], MetricRule()) is None
-
-
 def test_a_worse_row_whose_baseline_has_an_unscored_epoch():
     assert task(*runs([(None, 1)], [0])).worse_rows[0].baseline == 1
 
@@ -489,12 +487,12 @@ def test_rows_that_turn_not_applicable_could_hide_a_drop_unless_an_early_stop_sk
     baseline, run = runs([1] * 100, [1] * 100)
     for row in list(run.rows.values())[:3]:
         row.attempts[0].scores.clear()
-    assert task(baseline, run).verdict == "inconclusive"
-    run.stopped_early = WOULD_PASS
+    assert_error(task(baseline, run), "could hide")
+    run.stopped_early, run.settled = "in any words", "pass"
     assert task(baseline, run).verdict == "pass"
     for row in list(run.rows.values())[:3]:
         row.attempts[0].scores["m"] = None
-    assert task(baseline, run).verdict == "inconclusive"
+    assert_error(task(baseline, run), "could hide")
 
 
 @pytest.mark.parametrize("side", [0, 1])

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from evaltasks.common.policy import MetricRule, Policy
-from evaltasks.gate.limits import limits_of
+from evaltasks.common.policy import Policy
+from evaltasks.gate.bounds import Bounds
+from evaltasks.gate.catalog import metric_named
 from evaltasks.gate.result import Comparison
 from evaltasks.gate.settling import Settling, unit_order
 from evaltasks.gate.verdict import gate
@@ -21,12 +22,12 @@ def policy_of(entry=None, **policy):
 def stopped(baseline, run, policy=None):
     """The run as its log would hold it."""
     order = unit_order([replace(row, attempts=[]) for row in run.rows.values()], baseline, "0")
-    settling, seen = Settling(order, baseline, run.measured, policy or policy_of()), {}
+    settling, seen = Settling(order, baseline, run.metrics, policy or policy_of()), {}
     for row in (row for unit in order for row in unit):
         row.attempts, seen[row.id] = run.rows[row.id].attempts, row
         settling.advance()
         if settling.verdict and len(seen) < len(run.rows):
-            return replace(run, rows=seen, stopped_early=settling.reason)
+            return replace(run, rows=seen, stopped_early=settling.reason, settled=settling.verdict)
     return run
 
 
@@ -78,19 +79,30 @@ def test_only_a_new_leak_settles_a_regression(before, whole):
     assert (verdict(baseline, part), len(part.rows) == 1) == (whole, whole == "regressed")
 
 
-@pytest.mark.parametrize(
-    ("metric", "entry", "every_row"),
-    [("m", None, False), ("pii_leak", None, True), ("m", {"metrics": {"cost": {}}}, True)],
-)
-def test_leaks_time_and_cost_need_every_row(metric, entry, every_row):
-    run = make_run(**{metric: [1] * 5})
-    order = unit_order(list(run.rows.values()), run, "0")
-    assert Settling(order, run, [metric], policy_of(entry)).needs_every_row == every_row
+@pytest.mark.parametrize(("ceiling", "whole"), [(1, "pass"), (0.5, "regressed")])
+def test_a_ceiling_settles_as_a_floor_does(ceiling, whole):
+    run, policy = make_run(m=LEVEL), policy_of({"metrics": {"m": {"ceiling": ceiling}}})
+    assert stopped(run, run, policy).settled == whole
 
 
-def test_a_ceiling_settles_no_pass():
-    run = make_run(m=LEVEL)
-    assert not stopped(run, run, policy_of({"metrics": {"m": {"ceiling": 1}}})).stopped_early
+@pytest.mark.parametrize(("after", "whole"), [([1] * 1000, "regressed"), ([0] * 1000, "pass")])
+def test_a_metric_where_lower_is_better(after, whole):
+    policy = policy_of({"metrics": {"m": {"better": "lower"}}})
+    assert stopped(make_run(m=[0, 1] * 500), make_run(m=after), policy).settled == whole
+
+
+@pytest.mark.parametrize(("lost", "whole"), [(0, "pass"), (12, "regressed")])
+def test_a_small_tag_is_never_skipped(lost, whole):
+    baseline = marked(make_run(m=[1] * 3000), 12, tags=["rare"])
+    run = marked(make_run(m=[0] * lost + [1] * (3000 - lost)), 12, tags=["rare"])
+    part = stopped(baseline, run)
+    assert (verdict(baseline, part), len(part.rows) < 1000) == (whole, whole == "pass")
+
+
+def test_a_new_failure_settles_no_pass():
+    run = marked(make_run(m=LEVEL), 1, tags=["first"])
+    run.rows["r000"].attempts[0].failure = "KeyError"
+    assert not stopped(marked(make_run(m=LEVEL), 1, tags=["first"]), run).stopped_early
 
 
 def test_a_drop_in_one_tag_settles_on_the_baselines_tags():
@@ -129,9 +141,9 @@ def test_rows_that_the_baseline_lacks_are_checked_for_leaks():
 def test_a_sure_failure_is_one_that_the_whole_run_would_find_significant():
     baseline = marked(make_run(m=[1] * 400), 1, anchor={"m": 0})
     units = [[row] for row in baseline.rows.values()]
-    drop, slide = limits_of("m", None, Policy().filled(MetricRule()), units, baseline, 0.025)
+    drop, slide, _ = Bounds(metric_named("m", baseline), units, baseline, Policy(), 2).all()
     assert (drop.passes_within, slide.passes_within) == (0.02, 0.04)
-    assert drop.fails_past == slide.fails_past == pytest.approx(1.96 / 20, rel=1e-3)
+    assert (drop.fails_past, slide.fails_past) == pytest.approx((0.1, 2.108 / 20), rel=1e-3)
 
 
 def test_a_new_row_with_nothing_to_check_is_no_failed_row():

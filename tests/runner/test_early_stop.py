@@ -16,7 +16,7 @@ def settled(baseline, run, entry=None, seed="0"):
     waiting = [RowRecord(row.id, row.hash, tags=row.tags) for row in run.rows.values()]
     order = unit_order(waiting, baseline, seed)
     settling = Settling(
-        order, baseline, run.measured, Policy.model_validate({"tasks": {"qa": entry}})
+        order, baseline, run.metrics, Policy.model_validate({"tasks": {"qa": entry}})
     )
     for row in (row for unit in order[: len(order) * 3 // 4] for row in unit):
         row.attempts = run.rows[row.id].attempts
@@ -46,8 +46,8 @@ def test_no_pass_is_settled_that_another_rule_would_block():
     worse = make_run(m=[0] * 5 + level[5:])
     for row in list(baseline.rows.values())[:5]:
         row.tags = ["rare"]
-    assert settled(baseline, worse) == "pass"
-    assert settled(baseline, worse, {"tags": {"rare": {"m": {}}}}) != "pass"
+    assert settled(baseline, worse) != "pass"
+    assert settled(baseline, worse, {"tags": {"rare": {"m": {"tolerance": 1}}}}) != "regressed"
     baseline.rows["r000"].critical = True
     assert settled(baseline, worse) is None
 
@@ -60,7 +60,7 @@ def test_rows_that_finish_out_of_turn_wait():
     baseline, run = make_run(m=[1] * 1000), make_run(m=[1] * 1000)
     order = unit_order(list(run.rows.values()), baseline, "0")
     order[0][0].attempts = []
-    settling = Settling(order, baseline, ["m"], Policy())
+    settling = Settling(order, baseline, run.metrics, Policy())
     settling.advance()
     assert settling.verdict is None
 

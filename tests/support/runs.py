@@ -3,12 +3,14 @@
 from evaltasks.record.metric import MetricInfo
 from evaltasks.record.run import Attempt, DatasetInfo, Origin, RowRecord, Run, SystemInfo
 
+SHARE = MetricInfo("defined", better="higher", range=(0.0, 1.0))
+
 
 def make_run(task="qa", system="v1", dataset="d1", tier="full", **metrics):
     """Each keyword is a metric with a score a row: a number, None, or a tuple of epochs."""
     run = Run(
         task,
-        metrics={name: MetricInfo("defined") for name in metrics},
+        metrics=dict.fromkeys(metrics, SHARE),
         dataset=DatasetInfo(dataset, "rows.jsonl", tier),
         system=SystemInfo("shop", system),
         origin=Origin("2027-01-04T10:00:00+00:00", "3f2a1c9aa", "main"),

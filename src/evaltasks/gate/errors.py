@@ -3,15 +3,16 @@
 import math
 from collections.abc import Iterator
 
-from evaltasks.common.policy import EXPENSE_METRICS, Policy
-from evaltasks.common.wording import count, did_you_mean, one_line
-from evaltasks.gate.evidence import Pair
+from evaltasks.common.policy import Policy
+from evaltasks.common.wording import amount, count, one_line
+from evaltasks.gate.evidence import Evidence
+from evaltasks.gate.metric import Metric
 from evaltasks.gate.metric_result import Verdict
+from evaltasks.gate.pairs import Pair
+from evaltasks.gate.policy_faults import faults_of_policy
+from evaltasks.gate.rules import past
 from evaltasks.record.run import Attempt, RowRecord, Run
 from evaltasks.stats.sign_flip import TIE
-
-WOULD_PASS = "the whole run would pass"
-"""How a run that stopped early on a pass ends its reason."""
 
 
 def unmeasured(run: Run, pairs: list[Pair], policy: Policy) -> Iterator[str]:
@@ -20,7 +21,7 @@ def unmeasured(run: Run, pairs: list[Pair], policy: Policy) -> Iterator[str]:
         yield from run.faults
     else:
         yield from unscored_rows(run, pairs, policy)
-        yield from _rules_on_nothing(run, policy)
+        yield from faults_of_policy(run, policy.entry(run.task))
 
 
 def unscored_rows(run: Run, pairs: list[Pair], policy: Policy) -> Iterator[str]:
@@ -62,9 +63,39 @@ def _rows_worth(gaps: dict[str, list[str]], run: Run) -> float:
     return sum(len(causes) / len(run.rows[row_id].attempts) for row_id, causes in gaps.items())
 
 
+def hidden_drop(e: Evidence) -> str | None:
+    """A judge that fails on just the bad answers must not make them pass."""
+    if not past(e.hidden_drop, e.tolerance):
+        return None
+    first, unit = e.hiding[0], e.metric.unit
+    cause = next(
+        filter(None, (_unscored(one, [e.metric.name], None) for one in first.attempts)), ""
+    )
+    return (
+        f"{e.metric.label} has no score on {count(len(e.hiding), 'row')} whose answers changed, "
+        f"which could hide a drop of {amount(e.hidden_drop, unit)}, past the tolerance of "
+        f"{amount(e.tolerance, unit)} (row {one_line(first.id, 60)}: "
+        f"{one_line(cause, 300) or 'scored in the baseline, but not now'})"
+    )
+
+
+def unmeasured_use(metric: Metric, run: Run) -> str | None:
+    """A time or cost must be known for every row that the system answered."""
+    if not metric.use:
+        return None
+    rows = (row for row in run.rows.values() if metric.covers(row))
+    answered = [row for row in rows if not all(one.failure for one in row.attempts)]
+    if not answered or all(metric.value(row) is not None for row in answered):
+        return None
+    return (
+        f"the policy gates {metric.name}, which this run did not measure on every row. "
+        f"{metric.use.origin}"
+    )
+
+
 def stopped_too_soon(run: Run, verdict: Verdict) -> Iterator[str]:
     """Rows that were left out because the run would fail must not help it through."""
-    if run.stopped_early and not run.stopped_early.endswith(WOULD_PASS) and verdict != "regressed":
+    if run.stopped_early and run.settled != "pass" and verdict != "regressed":
         yield (
             f"it stopped early ({run.stopped_early}), but the rows that it has do not regress. "
             "Run it without --early-stop"
@@ -99,24 +130,3 @@ def _always_scored(row: RowRecord, metric: str) -> bool:
 
 def _first_cause(ids: list[str], gaps: dict[str, list[str]]) -> str:
     return f"row {one_line(ids[0], 60)}: {one_line(gaps[ids[0]][0], 300)}"
-
-
-def _rules_on_nothing(run: Run, policy: Policy) -> Iterator[str]:
-    """A typo in the policy must not switch its rule off."""
-    tags = {tag for row in run.rows.values() for tag in row.tags}
-    for metric, tag, _ in policy.entry(run.task).rules():
-        info = run.metrics.get(metric)
-        if info is None and metric not in EXPENSE_METRICS:
-            hint = did_you_mean(metric, [*run.metrics, *EXPENSE_METRICS])
-            yield f"the policy has a rule for {metric}, which this run does not have{hint}"
-        elif info and info.waived:
-            continue
-        elif info and info.not_run:
-            yield f"the policy has a rule for {metric}, which was not run: {info.not_run}"
-        elif run.holdout or run.stopped_early:
-            continue  # these rows need not hold every tag
-        elif tag is not None and tag not in tags:
-            hint = did_you_mean(tag, tags)
-            yield f"the policy has a rule for the tag {tag}, which no row has{hint}"
-        elif info and run.mean(metric, tag) is None:
-            yield f"the policy has a rule for {metric}, which scored none of its rows"

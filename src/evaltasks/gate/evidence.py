@@ -1,52 +1,65 @@
-"""Pairing a run's rows with the baseline's, one metric at a time."""
+"""All that the rules look at, gathered for one metric."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from statistics import fmean
+from typing import Literal
 
-from evaltasks.common.policy import MetricRule, TaskEntry
+from evaltasks.common.policy import MetricRule, Policy, TaskEntry
+from evaltasks.gate.broken import Flips, flips_of
+from evaltasks.gate.catalog import metric_named
+from evaltasks.gate.drop import Drop, drop_in_mean
+from evaltasks.gate.metric import Metric
 from evaltasks.gate.metric_result import MetricResult
+from evaltasks.gate.pairs import Pair as Pair
+from evaltasks.gate.pairs import Scored, by_unit, like_for_like, same_reply, scored_pairs
+from evaltasks.gate.slices import concentration, moved, slice_drops
+from evaltasks.gate.summaries import Change, change_of, confusion_of, level_of
+from evaltasks.gate.use import TOLERANCE
 from evaltasks.record.metric import LEAK_METRIC
 from evaltasks.record.run import RowRecord, Run
-from evaltasks.stats.intervals import difference_interval
-from evaltasks.stats.sign_flip import TIE, p_of_drop
+from evaltasks.stats.sign_flip import TIE
 
-Pair = tuple[RowRecord, RowRecord]
-"""The baseline's row, then the run's."""
-Gated = tuple[str, str | None, MetricRule]
-"""A metric, the tag whose rows are meant, and the rule."""
+Against = Literal[
+    "baseline", "anchor", "slices", "steady rows", "answered rows", "floor", "ceiling"
+]
+"""What a run's rows are held against."""
 
 
 @dataclass
 class Evidence:
-    """All that the rules look at, for one metric. A drop is a change for the worse."""
-
+    metric: Metric
     result: MetricResult
-    rule: MetricRule
-    tolerance: float
-    hard_limit: float | None
-    level: float
-    """The metric over all of the run's rows, new ones too."""
-    differences: list[float] = field(default_factory=list)
-    drop: float = 0.0
-    rows_worth: float = 0.0
-    span: float = 1.0
-    """What one row's worth is: 1, unless the scores leave the range from 0 to 1."""
-    slide: float = 0.0
-    slide_p: float | None = None
-    """None while the anchor is the baseline."""
+    task: str = ""
+    tolerance: float = 0.0
+    hard_limit: float | None = None
+    drops: dict[Against, list[Drop]] = field(default_factory=dict)
+    change: Change | None = None
+    """None when the baseline has no such scores."""
+    flips: Flips | None = None
     hidden_drop: float = 0.0
-    """The drop if each unscored row whose answer changed had scored zero."""
+    """The drop if each unscored answer that changed had the worst score. 0 with none such."""
+    hiding: list[RowRecord] = field(default_factory=list)
     critical_worse: list[str] = field(default_factory=list)
     new_leaks: list[str] = field(default_factory=list)
-    significant: bool = False
-    slide_significant: bool = False
+    new_failures: list[RowRecord] = field(default_factory=list)
+
+    @property
+    def differences(self) -> list[float]:
+        """Each unit's gain, where the metric is a mean."""
+        return self.change.gains if self.change else []
+
+    @property
+    def p_of_change(self) -> float:
+        """Two-sided, for when neither side is the suspect."""
+        return self.change.p_either_way() if self.change else 1.0
 
 
 def same_row(row: RowRecord, baseline: Run) -> RowRecord | None:
     """The baseline's row, if it asks and expects the same."""
     was = baseline.rows.get(row.id)
-    return was if was and was.hash == row.hash else None
+    hashes = (row.hash, row.hash.partition(".")[0]) if baseline.format == 1 else (row.hash,)
+    return was if was and was.hash in hashes else None
 
 
 def shared_rows(run: Run, baseline: Run) -> list[Pair]:
@@ -55,86 +68,128 @@ def shared_rows(run: Run, baseline: Run) -> list[Pair]:
     return [(was, now) for now in rows if (was := same_row(now, baseline))]
 
 
-def rules_for(metrics: Iterable[str], entry: TaskEntry) -> list[Gated]:
-    """Every metric is gated. The policy refines that, and adds tags, time and cost."""
-    rules: dict[tuple[str, str | None], MetricRule] = {(m, None): MetricRule() for m in metrics}
-    rules |= {(metric, tag): rule for metric, tag, rule in entry.rules()}
-    return [(metric, tag, rule) for (metric, tag), rule in rules.items()]
-
-
 def score_evidence(
-    metric: str, tag: str | None, run: Run, pairs: list[Pair], rule: MetricRule
+    metric: str, tag: None, run: Run, pairs: list[Pair], rule: MetricRule
 ) -> Evidence | None:
-    """None when no row has this score. `rule` has its tolerance and hard limit filled in."""
-    if (level := run.mean(metric, tag)) is None:
+    if metric not in run.metrics:
         return None
-    rows = [row for row in run.rows.values() if tag is None or tag in row.tags]
-    result = MetricResult(metric if tag is None else f"{metric}[{tag}]", level)
-    for row in rows:
-        if row.score(metric) is not None:
-            result.rows += 1
-        elif any(metric in attempt.scores for attempt in row.attempts):
-            result.unscored += 1
-        elif not run.stopped_early:
-            result.not_applicable += 1
-    evidence = Evidence(result, rule, rule.tolerance or 0.0, rule.hard_limit, level)
-    if metric == LEAK_METRIC and tag is None:
+    return gather(metric_named(metric, run, TaskEntry(metrics={metric: rule})), run, pairs)
+
+
+def gather(
+    metric: Metric, run: Run, pairs: list[Pair], policy: Policy | None = None
+) -> Evidence | None:
+    """None when no row has the metric."""
+    rows = [row for row in run.rows.values() if metric.covers(row)]
+    if (level := level_of(metric, rows)) is None:
+        return None
+    policy, rule = policy or Policy(), metric.rule
+    evidence = Evidence(metric, _counted(metric, level, rows, run), run.task)
+    # New rows count towards these two.
+    evidence.drops["floor"] = [] if rule.floor is None else [Drop(rule.floor - level)]
+    evidence.drops["ceiling"] = [] if rule.ceiling is None else [Drop(level - rule.ceiling)]
+    if metric.label == LEAK_METRIC:
         evidence.new_leaks = _new_leaks(rows, pairs)
-    if tag is not None:
-        pairs = [(was, now) for was, now in pairs if tag in was.tags or tag in now.tags]
-    _compare(evidence, metric, pairs, run.stopped_early is not None)
+    pairs = [pair for pair in pairs if metric.covers(*pair)]
+    if scored := list(scored_pairs(metric, pairs)):
+        _compare(evidence, scored, policy)
+        if metric.compared and metric.by_row:
+            info = run.metrics.get(metric.name)
+            columns = [*policy.entry(run.task).slices, *(info.slices if info else ())]
+            _by_row(evidence, scored, dict.fromkeys(columns))
+            _at_worst(evidence, pairs, run.stopped_early is not None)
+    if metric.summary == "macro_f1":
+        was, now = [row.was for row in scored], [row.now for row in scored]
+        evidence.result.confusion = confusion_of(metric, was, now or rows)
     return evidence
 
 
-def _compare(evidence: Evidence, metric: str, pairs: list[Pair], stopped_early: bool) -> None:
-    result = evidence.result
-    # The baseline's groups decide the units, so that a change cannot regroup its way out.
-    units: dict[object, list[tuple[float, float, float]]] = {}
-    at_worst: dict[object, list[float]] = {}
-    for was, now in pairs:
-        if (before := was.score(metric)) is None:
-            continue
-        if (after := now.score(metric)) is None:
-            if not stopped_early or any(metric in attempt.scores for attempt in now.attempts):
-                at_worst.setdefault(was.unit, []).append(0 if _same_reply(was, now) else before)
-            continue
-        unit = was.unit
-        units.setdefault(unit, []).append((before, after, was.anchor.get(metric, before)))
-        at_worst.setdefault(unit, []).append(before - after)
-        result.worse += after < before - TIE
-        result.better += after > before + TIE
-        if (was.critical or now.critical) and _mostly_below(now.values(metric), before):
-            evidence.critical_worse.append(now.id)
-    if not units:
+def _counted(metric: Metric, level: float, rows: list[RowRecord], run: Run) -> MetricResult:
+    better, ends = metric.scale.better, metric.scale.range
+    result = MetricResult(metric.label, level, unit=metric.unit, direction=better, range=ends)
+    for row in rows:
+        if metric.value(row) is not None:
+            result.rows += 1
+        elif any(metric.score in attempt.scores for attempt in row.attempts):
+            result.unscored += 1
+        elif metric.score and not run.stopped_early:
+            result.not_applicable += 1
+    return result
+
+
+def _compare(evidence: Evidence, rows: list[Scored], policy: Policy) -> None:
+    metric, result = evidence.metric, evidence.result
+    evidence.change = change = change_of(metric, rows)
+    evidence.tolerance, evidence.hard_limit = metric.limits(policy, change.before)
+    result.baseline, result.candidate = change.before, change.after
+    result.delta, result.p = change.after - change.before, change.drop.p
+    result.low, result.high = change.interval or (None, None)
+    if metric.summary != "figure":
+        slight = TOLERANCE if metric.rule.tolerance is None else metric.rule.tolerance
+        result.worse, result.better = moved(metric, rows, slight if metric.use else 0.0)
+        if not metric.by_row:
+            change.drop.rows_worth = result.worse
+    if metric.compared:
+        evidence.drops["baseline"] = [change.drop]
+
+
+def _by_row(evidence: Evidence, rows: list[Scored], columns: Collection[str]) -> None:
+    metric, result = evidence.metric, evidence.result
+    evidence.critical_worse = [row.now.id for row in rows if is_critical_and_worse(metric, row)]
+    if any(metric.name in row.was.anchor for row in rows):
+        anchored = [against_anchor(metric, row) for row in rows]
+        units = by_unit(anchored)
+        evidence.drops["anchor"] = [drop_in_mean(metric, units)]
+        result.since_anchor = fmean(fmean(row.after - row.before for row in one) for one in units)
+    if metric.tag is not None:
         return
-    means = (rows[0] if len(rows) == 1 else _means(rows) for rows in units.values())
-    before_all, after_all, anchor_all = zip(*means, strict=True)
-    differences = [now - was for was, now in zip(before_all, after_all, strict=True)]
-    result.baseline, result.candidate = fmean(before_all), fmean(after_all)
-    result.delta, result.p = fmean(differences), p_of_drop(differences)
-    evidence.span = max(1.0, *before_all, *after_all) - min(0.0, *before_all, *after_all)
-    low, high = difference_interval(differences)
-    result.low, result.high = max(low, -evidence.span), min(high, evidence.span)
-    evidence.differences, evidence.drop = differences, -result.delta
-    evidence.rows_worth = evidence.drop * len(differences) / evidence.span
-    evidence.hidden_drop = fmean(sum(drops) / len(drops) for drops in at_worst.values())
-    if anchor_all != before_all:
-        slid = [now - first for first, now in zip(anchor_all, after_all, strict=True)]
-        result.since_anchor = fmean(slid)
-        evidence.slide, evidence.slide_p = -result.since_anchor, p_of_drop(slid)
+    evidence.drops["slices"] = slice_drops(metric, rows, columns)
+    result.slices = [drop.slice for drop in evidence.drops["slices"] if drop.slice]
+    result.where = concentration(result.slices, len(rows), result.worse)
+    evidence.flips = flips = flips_of(metric, rows)
+    evidence.drops["steady rows"] = [flips.shown()]
+    result.broken = [row.now.id for row in flips.broken]
 
 
-def _means(rows: Iterable[tuple[float, ...]]) -> tuple[float, ...]:
-    return tuple(fmean(column) for column in zip(*rows, strict=True))
+def against_anchor(metric: Metric, row: Scored) -> Scored:
+    """The slide so far is added to `before`, which in a replayed row is only some epochs'."""
+    if (first := row.was.anchor.get(metric.name)) is None:
+        return row
+    return row._replace(before=row.before + first - (row.was.score(metric.name) or 0.0))
 
 
-def _mostly_below(values: list[float], before: float) -> bool:
-    return 2 * sum(value < before - TIE for value in values) > len(values)
+def is_critical_and_worse(metric: Metric, row: Scored) -> bool:
+    """In most of its epochs."""
+    if not (row.was.critical or row.now.critical) or abs(row.after - row.before) <= TIE:
+        return False
+    gains = [metric.scale.sign * (value - row.before) for value in metric.values(row.now.attempts)]
+    signs = (1,) if metric.scale.better else (1, -1)
+    return any(2 * sum(sign * gain < -TIE for gain in gains) > len(gains) for sign in signs)
 
 
-def _same_reply(was: RowRecord, now: RowRecord) -> bool:
-    known = {attempt.reply_hash for attempt in was.attempts}
-    return all(attempt.reply_hash and attempt.reply_hash in known for attempt in now.attempts)
+def _at_worst(evidence: Evidence, pairs: list[Pair], stopped_early: bool) -> None:
+    metric = evidence.metric
+    hiding = {now.id: now for was, now in pairs if _could_hide(metric, was, now, stopped_early)}
+    if not hiding:
+        return
+    evidence.hiding = list(hiding.values())
+    for worst in metric.ends if metric.worst is None else (metric.worst,):
+        rows = []
+        for was, now in pairs:
+            before, values = metric.value(like_for_like(was, now)), metric.values(now.attempts)
+            values += [worst] * (len(now.attempts) - len(values)) * (now.id in hiding)
+            if before is not None and (values or not stopped_early):
+                rows.append(Scored(was, now, before, fmean(values or [before])))
+        evidence.hidden_drop = max(evidence.hidden_drop, drop_in_mean(metric, by_unit(rows)).size)
+
+
+def _could_hide(metric: Metric, was: RowRecord, now: RowRecord, stopped_early: bool) -> bool:
+    """Whether it has a new answer with no score, where the baseline has a score."""
+    gaps = [one for one in now.attempts if metric.of(one) is None and not one.failure]
+    if not gaps or metric.value(was) is None or same_reply(was, now):
+        return False
+    due = not stopped_early and all(metric.score in one.scores for one in was.attempts)
+    return due or any(metric.score in one.scores for one in gaps)
 
 
 def _new_leaks(rows: list[RowRecord], pairs: list[Pair]) -> list[str]:
@@ -145,4 +200,5 @@ def _new_leaks(rows: list[RowRecord], pairs: list[Pair]) -> list[str]:
 
 def leaks(row: RowRecord) -> bool:
     """A system that failed scores zero, but it leaked nothing."""
-    return any(one.scores.get(LEAK_METRIC) == 0 and not one.failure for one in row.attempts)
+    every = row.attempts + row.tries
+    return any(one.scores.get(LEAK_METRIC) == 0 and not one.failure for one in every)

@@ -103,6 +103,8 @@ class RowChange:
     was: str | None
     now: str | None
     critical: bool
+    broke: bool = False
+    """It had the best score before."""
 
 
 def worst(rulings: Iterable[Verdict]) -> Verdict:

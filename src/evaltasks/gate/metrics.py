@@ -1,27 +1,70 @@
-"""Gathers the evidence on each metric, corrects over all of it, and applies the rules."""
+"""Gathers the evidence on each metric, shares alpha over all of it, and applies the rules."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
-from evaltasks.common.policy import EXPENSE_METRICS, Policy
-from evaltasks.gate.errors import stopped_too_soon
-from evaltasks.gate.evidence import Evidence, Pair, rules_for, score_evidence
-from evaltasks.gate.expense import expense_evidence
+from evaltasks.common.policy import Policy
+from evaltasks.common.wording import one_line
+from evaltasks.gate.broken import asked, repeats_itself
+from evaltasks.gate.catalog import gated_metrics
+from evaltasks.gate.drop import Drop
+from evaltasks.gate.errors import hidden_drop, stopped_too_soon, unmeasured_use
+from evaltasks.gate.evidence import Evidence, gather
+from evaltasks.gate.failures import failure_evidence
 from evaltasks.gate.metric_result import worst
+from evaltasks.gate.notes import notes_on_metric
+from evaltasks.gate.pairs import Pair
 from evaltasks.gate.result import TaskResult
-from evaltasks.gate.rules import HARD_LIMIT_ROWS, doubts, regressions
+from evaltasks.gate.rules import HARD_LIMIT_ROWS, SHARES_OF_ALPHA, doubts, held, past, regressions
 from evaltasks.gate.worse_rows import worse_rows
 from evaltasks.record.run import Run
-from evaltasks.stats.holm import holm
 from evaltasks.stats.power import detectable_drop, rows_to_settle
+from evaltasks.stats.shared_alpha import Test, levels
 
 BEYOND_NOISE = 0.001
+FAILED_TRIES = 4
+"""A service that drops one call in thirty then blocks one run in a thousand, of 1,000 rows."""
+
+
+def evidence_of(
+    run: Run, pairs: list[Pair], policy: Policy, result: TaskResult, baseline: Run | None = None
+) -> Iterator[Evidence]:
+    """What cannot be measured is added to the errors and notes of `result`."""
+    metrics = list(gated_metrics(run, policy.entry(run.task), baseline))
+    ruled = {(metric.name, metric.tag) for metric in metrics if metric.compared}
+    for metric in metrics:
+        if error := unmeasured_use(metric, run):
+            result.errors.append(error)
+        elif not (found := gather(metric, run, pairs, policy)):
+            tagged = f" tagged {metric.tag}" if metric.tag else ""
+            result.notes.append(f"{metric.name} applies to no row{tagged}.")
+        else:
+            # A tag that has a rule of its own is held to that rule's limits.
+            found.drops["slices"] = [
+                drop
+                for drop in found.drops.get("slices", ())
+                if not (
+                    drop.slice
+                    and drop.slice.kind == "tag"
+                    and (metric.name, drop.slice.name) in ruled
+                )
+            ]
+            if metric.summary == "figure" and baseline and not _same_rows(run, baseline, pairs):
+                found.hard_limit = None  # other rows give another figure
+            result.notes += notes_on_metric(found, run, pairs)
+            yield found
+    if failures := failure_evidence(run.task, pairs):
+        yield failures
 
 
 def apply_rules(evidence: list[Evidence], alpha: float) -> None:
-    """Gives each its verdict."""
-    tests = _correct(evidence, alpha)
+    """Gives each its verdict. All tests, of all tasks, share the one alpha."""
+    _share_alpha(evidence, alpha)
+    means = sum(len(one.drops.get(key, ())) for one in evidence for key in ("baseline", "anchor"))
     for one in evidence:
-        _rule(one, alpha / max(1, tests))
+        _rule(one)
+        _ask_for_tries(one, alpha)
+        if one.differences and one.metric.by_row and one.metric.compared:
+            _state_power(one, alpha / means)
 
 
 def conclude(result: TaskResult, run: Run, pairs: list[Pair], evidence: list[Evidence]) -> None:
@@ -29,60 +72,82 @@ def conclude(result: TaskResult, run: Run, pairs: list[Pair], evidence: list[Evi
     metrics = [one.result for one in evidence]
     verdict = worst(metric.verdict for metric in metrics)
     result.errors += stopped_too_soon(run, verdict)
+    if verdict != "regressed":
+        result.errors += filter(None, map(hidden_drop, evidence))
     if not result.errors:
         result.verdict, result.metrics = verdict, metrics
         result.worse_rows = worse_rows(run, pairs, evidence)
 
 
-def evidence_of(
-    run: Run, pairs: list[Pair], policy: Policy, result: TaskResult, baseline: Run | None = None
-) -> Iterator[Evidence]:
-    """What cannot be measured is added to the errors and notes of `result`."""
-    for metric, tag, rule in rules_for(run.measured, policy.entry(run.task)):
-        if metric in EXPENSE_METRICS and metric not in run.metrics:
-            if not (found := expense_evidence(metric, tag, run, pairs, rule)):
-                result.errors.append(
-                    f"the policy gates {metric}, which this run did not measure on every row. "
-                    "A cost comes from the reply's `cost`, or from the model's price (`prices`)"
-                )
-        elif run.metrics[metric].waived:
-            continue
-        elif not (found := score_evidence(metric, tag, run, pairs, policy.filled(rule))):
-            result.notes.append(f"{metric} applies to no row{f' tagged {tag}' if tag else ''}.")
-        if found:
-            yield found
+def _same_rows(run: Run, baseline: Run, pairs: list[Pair]) -> bool:
+    return len(run.rows) == len(baseline.rows) == len(pairs)
 
 
-def _correct(evidence: list[Evidence], alpha: float) -> int:
-    """All tests, of all tasks, share the one alpha. Returns how many there are."""
-    drops = [(one, one.result.p) for one in evidence if one.result.p is not None]
-    slides = [(one, one.slide_p) for one in evidence if one.slide_p is not None]
-    adjusted = holm([p for _, p in drops + slides])
-    for (one, _), p in zip(drops, adjusted, strict=False):
-        one.significant = p <= alpha
-    for (one, _), p in zip(slides, adjusted[len(drops) :], strict=True):
-        one.slide_significant = p <= alpha
-    return len(adjusted)
+def _share_alpha(evidence: list[Evidence], alpha: float) -> None:
+    """A test that could not block, or that repeats another, costs the rest nothing."""
+    alike: dict[Hashable, list[tuple[str, Drop]]] = {}
+    for one in evidence:
+        for limit, drop in held(one):
+            if limit.family and past(drop.largest, limit.allowed):
+                alike.setdefault((one.task, drop.moves), []).append((limit.family, drop))
+    best = [max(group, key=lambda one: SHARES_OF_ALPHA[one[0]]) for group in alike.values()]
+    tests = [Test(family, drop.p, drop.least_p) for family, drop in best]
+    for group, level in zip(alike.values(), levels(tests, SHARES_OF_ALPHA, alpha), strict=True):
+        for _, drop in group:
+            drop.level = level
 
 
-def _rule(one: Evidence, alpha_each: float) -> None:
+def _rule(one: Evidence) -> None:
     result = one.result
-    if reasons := list(regressions(one)):
+    if reasons := regressions(one):
+        broken = [(limit, drop) for limit, drop in held(one) if limit.is_broken_by(drop)]
         result.verdict, result.reasons = "regressed", reasons
-        lowest_p = min(p for p in (result.p, one.slide_p, 1.0) if p is not None)
-        result.beyond_noise = bool(one.new_leaks) or lowest_p <= BEYOND_NOISE
-    elif reasons := list(doubts(one)):
-        result.verdict, result.reasons = "inconclusive", reasons
-        if one.differences and one.drop > one.tolerance:
-            result.rows_to_settle = rows_to_settle(one.differences, alpha_each)
-    if one.differences:
-        smallest = _smallest_caught(one, alpha_each)
-        result.detectable_drop = smallest if smallest <= one.span else None
-        result.too_few_rows = smallest > one.span
+        result.beyond_noise = bool(one.new_leaks) or any(
+            limit.against == "steady rows"
+            or drop.p * (len(result.slices) if drop.slice else 1) <= BEYOND_NOISE
+            for limit, drop in broken
+        )
+        named = [drop for _, drop in broken]
+    elif found := list(doubts(one)):
+        result.verdict, result.reasons = "inconclusive", [reason for _, reason in found]
+        named = [drop for drop, _ in found if drop]
+    else:
+        return
+    for drop in named:
+        if drop.slice:
+            drop.slice.verdict = result.verdict
+    if not one.metric.scale.better:
+        line = f"{one_line(one.metric.name, 60)}: {{better: higher}}"
+        result.reasons.append(
+            "it is not known which way is better, so a move either way counts. Declare it in "
+            f"evaltasks.yaml, under tasks: {one_line(one.task, 60)}: metrics: `{line}` (or lower)"
+        )
 
 
-def _smallest_caught(one: Evidence, alpha_each: float) -> float:
-    by_test = max(one.tolerance, detectable_drop(one.differences, alpha_each, one.span))
-    if one.hard_limit is None:
-        return by_test
-    return min(by_test, max(one.hard_limit, HARD_LIMIT_ROWS * one.span / len(one.differences)))
+def _ask_for_tries(one: Evidence, alpha: float) -> None:
+    """Only while they could end in another verdict."""
+    result = one.result
+    if one.new_failures:
+        result.beyond_noise = any(asked(row) >= FAILED_TRIES for row in one.new_failures)
+        result.try_again = [] if result.beyond_noise else [row.id for row in one.new_failures]
+    elif one.flips and one.flips.broken and not result.beyond_noise:
+        possible = one.flips.possible()
+        rows = (side for unit in one.flips.units for row in unit for side in (row.was, row.now))
+        if (
+            past(possible.size, one.tolerance)
+            and possible.p <= alpha * SHARES_OF_ALPHA["broken rows"]
+            and not (any(row.now.tries for row in one.flips.broken) and repeats_itself(rows))
+        ):
+            result.try_again = one.flips.untried()
+
+
+def _state_power(one: Evidence, alpha_each: float) -> None:
+    """What this run could have caught, and what would settle its doubt."""
+    result, span, gains = one.result, one.metric.span, one.differences
+    smallest = max(one.tolerance, detectable_drop(gains, alpha_each, span))
+    if one.hard_limit is not None:
+        smallest = min(smallest, max(one.hard_limit, HARD_LIMIT_ROWS * span / len(gains)))
+    result.too_few_rows = smallest > span and len(gains) < HARD_LIMIT_ROWS
+    result.detectable_drop = None if result.too_few_rows else smallest
+    if result.verdict == "inconclusive" and past(one.drops["baseline"][0].size, one.tolerance):
+        result.rows_to_settle = rows_to_settle(gains, alpha_each)

@@ -68,4 +68,4 @@ def with_use_to_keep(run: Run, entry: TaskEntry) -> Run:
         row.id: replace(row, attempts=[replace(one, **dropped) for one in row.attempts])  # type: ignore[arg-type]
         for row in run.rows.values()
     }
-    return replace(run, rows=rows)
+    return replace(run, rows=rows, typical_use=typical_use(run))

@@ -25,7 +25,7 @@ from evaltasks.scorers.wrapper import measure_of
 
 class EarlyStopper:
     def __init__(self, policy: Policy, baseline: Run, seed: str) -> None:
-        self.not_possible: str | None = None
+        self._refusal: str | None = None
         self._policy, self._baseline, self._seed = policy, baseline, seed
         self._rows: dict[str, RowRecord] = {}
         self._order: list[Group] = []
@@ -34,17 +34,25 @@ class EarlyStopper:
         self._unscheduled = 0
         self._stopped = False
 
+    @property
+    def not_possible(self) -> str | None:
+        """Why it ran every row."""
+        waited = None if self._stopped or not self._settling else self._settling.unsettled
+        return self._refusal or waited
+
     def stopped(self) -> bool:
         return self._stopped
 
     def adapt(self, loaded: Task) -> Task:
         if not all(map(measure_of, loaded.scorer or ())):
-            self.not_possible = "a scorer is not built on check_scorer, so its range is unknown"
+            self._refusal = "a scorer is not built on check_scorer, so its range is unknown"
         elif (loaded.epochs or 1) > 1 or loaded.early_stopping:
-            self.not_possible = "the task has several epochs, or stops early by itself"
+            self._refusal = "the task has several epochs, or stops early by itself"
+        elif any(info.kind != "score" for info in self._baseline.metrics.values()):
+            self._refusal = "the task has a metric of its own, which takes every row"
         elif self._baseline.dataset.path is None:
-            self.not_possible = "its rows do not come from golden, so they cannot be told complete"
-        if self.not_possible:
+            self._refusal = "its rows do not come from golden, so they cannot be told complete"
+        if self._refusal:
             return loaded
         number_rows(loaded)
         samples = {str(sample.id): sample for sample in loaded.dataset}
@@ -62,20 +70,15 @@ class EarlyStopper:
 
     async def schedule_sample(self, id: str | int, epoch: int) -> EarlyStop | None:
         self._unscheduled -= 1
-        settling = self._settling
-        if (
-            self._stopped
-            and settling
-            and not (settling.verdict == "pass" and settling.needs_every_row)
-        ):
-            return EarlyStop(id=id, epoch=epoch)
-        return None
+        # One failure or leak would undo a pass, so only the judges stop for that.
+        regressed = self._settling and self._settling.verdict == "regressed"
+        return EarlyStop(id=id, epoch=epoch) if regressed else None
 
     async def complete_sample(
         self, id: str | int, epoch: int, scores: dict[str, SampleScore]
     ) -> None:
         # Once every row is under way there is little to save, and a whole run can be a baseline.
-        if self._stopped or self.not_possible or not self._unscheduled:
+        if self._stopped or self._refusal or not self._unscheduled:
             return
         sample = scored_from(str(id), ((name, one.score) for name, one in scores.items()))
         attempt = self._builder.add(sample) if sample else Attempt(failure="it was not scored")
@@ -87,7 +90,9 @@ class EarlyStopper:
         self._stopped = self._settling.verdict is not None
 
     async def complete_task(self) -> dict[str, Any]:
-        return {"reason": self._settling.reason} if self._stopped and self._settling else {}
+        if not (self._stopped and self._settling):
+            return {}
+        return {"reason": self._settling.reason, "verdict": self._settling.verdict}
 
     def _begin(self, so_far: Run) -> Settling | None:
         """The first row tells which metrics run, and under which judges."""
@@ -98,9 +103,12 @@ class EarlyStopper:
         if any(
             known.get(name, info).definition != info.definition for name, info in running.items()
         ):
-            self.not_possible = "a judge or metric changed since the baseline"
+            self._refusal = "a judge or metric changed since the baseline"
             return None
-        return Settling(self._order, self._baseline, list(running), self._policy)
+        settling = Settling(self._order, self._baseline, running, self._policy)
+        if not any(info.judged for info in running.values()):
+            settling.no_pass = "a pass takes every row's answer, and there is no judge to spare"
+        return settling
 
 
 def _row(row_id: str, sample: Sample) -> RowRecord:

@@ -30,13 +30,13 @@ class PositiveSum:
         """A number that was picked on purpose. It counts towards the sum, but it is no evidence."""
         self._total += value
         self._left -= 1
+        # Even the worst that is left may keep the sum above zero.
+        self.shown = self.shown or self._total + self._left * self._lowest > 0
 
     def draw(self, value: float) -> None:
         """The next number, in an order that is random."""
         fair = -self._total / self._left
-        if fair < self._lowest:
-            self.shown = True  # even the worst that is left keeps the sum above zero
-        elif fair > self._lowest:
+        if fair > self._lowest:
             self._log_stake += math.log1p(self._bet(fair) * (value - fair))
         self.shown = self.shown or self._log_stake >= self._goal
         self.reveal(value)
