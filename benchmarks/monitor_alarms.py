@@ -15,8 +15,9 @@ from itertools import accumulate
 from pathlib import Path
 from statistics import median
 
+from evaltasks.record.metric import Scale
 from evaltasks.tools.monitor.trace import Trace
-from evaltasks.tools.monitor.watches import Watches
+from evaltasks.tools.monitor.watches import Metric, Watches
 
 LENGTH = 20_000
 PATIENCE = 5000
@@ -35,6 +36,7 @@ class Traffic:
     other_share: float = 0.0
     model: str = "model-a"
     metrics: int = 1
+    better: str | None = "higher"
 
     def trace(self, number, draws):
         passed = draws.random() < self.quality
@@ -77,13 +79,14 @@ def change_at(seed):
 def watch(before, after, seed, length, until=None):
     """The alarms of one stream."""
     watches, draws, change = Watches(), random.Random(seed), change_at(seed)
+    metric = Metric(Scale(before.better))
     for number in range(length):
         trace = (before if number < change else after).trace(number, draws)
         watches.traces += 1
         watches.see_model(trace, trace.model)
         watches.see_input(trace)
         for name, value in trace.scores.items():
-            watches.see_score(trace, name, value)
+            watches.see_score(trace, name, value, metric)
         if until and watches.alarms and watches.alarms[-1].kind == until:
             break
     return watches.alarms
@@ -125,8 +128,10 @@ def main():
     parser.add_argument("--streams", type=int, default=200)
     parser.add_argument("--quality", type=float, default=0.85, help="of the steady streams")
     parser.add_argument("--metrics", type=int, default=1)
+    parser.add_argument("--either-way", action="store_true", help="the direction is not known")
     given = parser.parse_args()
     traffic = replace(real(given.data) if given.data else simulated(), metrics=given.metrics)
+    traffic.better = None if given.either_way else "higher"
     rate = false_alarm_rate(replace(traffic, quality=given.quality), given.streams)
     print(f"steady streams of {LENGTH:,} with any alarm: {rate:.1%}", flush=True)
     met, long_ones = rate <= MOST_FALSE_ALARMS, max(1, given.streams // 10)

@@ -6,7 +6,7 @@
     GIT_DEPTH: "0"
   before_script:
     - pip install --quiet uv
-    - uv venv --quiet /tmp/project && source /tmp/project/bin/activate
+    - temp=$(mktemp -d) && uv venv --quiet "$temp/project" && source "$temp/project/bin/activate"
     # The project's own packages. Change these lines to how you install them.
     - if [ -f requirements.txt ]; then uv pip install --quiet -r requirements.txt; fi
     - |
@@ -14,11 +14,12 @@
       elif grep -qs '^\[project\]' pyproject.toml; then uv pip install --quiet -r pyproject.toml
       fi
     # evaltasks goes beside them if that changes none of them, and else apart.
-    - uv pip list --quiet --format freeze --exclude evaltasks >/tmp/pins.txt
+    - uv pip list --quiet --format freeze --exclude evaltasks >"$temp/pins.txt"
     - |
-      if ! uv pip install --quiet --constraint /tmp/pins.txt "${EVALTASKS_SOURCE:?}"; then
-        UV_TOOL_BIN_DIR=/tmp/project/bin uv tool install --quiet --python '>=3.11' "$EVALTASKS_SOURCE"
-        export EVALTASKS_PYTHON=/tmp/project/bin/python
+      if ! uv pip install --quiet --constraint "$temp/pins.txt" "${EVALTASKS_SOURCE:?}"; then
+        export UV_TOOL_DIR="$temp/tools" UV_TOOL_BIN_DIR="$temp/project/bin"
+        uv tool install --quiet --python '>=3.11' "$EVALTASKS_SOURCE"
+        export EVALTASKS_PYTHON="$temp/project/bin/python"
       fi
     - git fetch --quiet origin '+refs/heads/*:refs/remotes/origin/*'
 

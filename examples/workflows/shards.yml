@@ -46,7 +46,7 @@ jobs:
           SHARD: ${{ matrix.shard }}
         run: |
           : "${EVAL_LOG_KEY:?set this secret}"
-          tar -c logs/*.eval |
+          tar -c logs |
             openssl aes-256-cbc -pbkdf2 -pass env:EVAL_LOG_KEY -out "$RUNNER_TEMP/$SHARD.enc"
       - if: always()
         uses: actions/upload-artifact@v4

@@ -107,7 +107,7 @@ def test_a_push_takes_its_pull_requests_override_and_a_tag_does_not(github, job)
     assert job(ref="refs/tags/v1").asked().reason is None
 
 
-def test_a_refresh_takes_only_merged_and_labelled_overrides(github, job, tmp_path):
+def test_a_refresh_takes_only_merged_and_labelled_overrides(github, job, tmp_path, capsys):
     pulls = [github.open_pull(name * 40, f"Eval-Override: why {name}") for name in "abc"]
     github.label(pulls[0]), github.label(pulls[1], by="first"), github.label(pulls[1], by="last")
     github.merged(pulls[1], "b" * 40), github.merged(pulls[2], "c" * 40)
@@ -115,8 +115,8 @@ def test_a_refresh_takes_only_merged_and_labelled_overrides(github, job, tmp_pat
     (found,) = job().overrides_in(tmp_path, commits)
     assert (found.by, found.reason, found.sources) == ("last", "why b", ["#2"])
     github.refuses = ("GET",)
-    with pytest.raises(UserError, match="403"):
-        job().overrides_in(tmp_path, commits)
+    assert job().overrides_in(tmp_path, commits) == []
+    assert "::warning" in capsys.readouterr().out
 
 
 def test_a_run_that_breaks_replaces_the_earlier_pass(github, job, project, monkeypatch):

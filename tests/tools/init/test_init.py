@@ -4,7 +4,8 @@ import pytest
 import yaml
 
 from evaltasks.common.errors import UserError
-from evaltasks.tools.init.report import render
+from evaltasks.report.terminal import to_terminal
+from evaltasks.tools.init.report import report_of
 from evaltasks.tools.init.scaffold import write_starter
 from evaltasks.tools.init.source import UNKNOWN, source_of
 from evaltasks.tools.init.workflow import ACTION, WORKFLOW, github_files
@@ -20,7 +21,7 @@ def empty(project):
 
 
 def test_from_init_to_a_blocked_change(empty):
-    empty.evaltasks("init").expect(0, "WROTE 9 files", "evaltasks baseline")
+    empty.evaltasks("init").expect(0, "WROTE  9 files", "evaltasks baseline")
     empty.evaltasks("run").expect(2, "no baseline")
     empty.evaltasks("baseline").expect(0, "key_facts 0.917")
     empty.evaltasks("run").expect(0, "PASS")
@@ -35,7 +36,7 @@ def test_nothing_is_overwritten_and_logs_stay_out_of_git(empty):
         empty.write(name, text)
     done = write_starter(empty.root)
     assert {name: empty.read(name) for name in done.kept} == mine
-    assert "evaltasks run starter" in render(done)
+    assert "evaltasks run starter" in to_terminal(report_of(done))
     empty.call("git", "init").expect(0)
     empty.call("git", "check-ignore", "logs/a.eval").expect(0)
     assert write_starter(empty.root).written == []
@@ -50,7 +51,9 @@ def test_a_file_in_the_way_stops_it_before_it_writes(empty):
 
 def test_below_the_top_of_a_repository_it_says_where_the_workflow_goes(empty):
     empty.call("git", "init").expect(0)
-    assert "working-directory: evals/" in render(write_starter(empty.root / "evals"))
+    assert "working-directory: evals/" in to_terminal(
+        report_of(write_starter(empty.root / "evals"))
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 """Trace files, and the real command on them in this process."""
 
 import json
+import sqlite3
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,6 +63,12 @@ def monitor(*arguments, state="state"):
     ran = invoke("monitor", *arguments, "--state", state, "--json", "out.json")
     ran.result = json.loads(Path("out.json").read_text("utf-8"))
     return ran
+
+
+def restore(script):
+    Path("state").mkdir()
+    with closing(sqlite3.connect("state/monitor.sqlite")) as db:
+        db.executescript(script)
 
 
 def stored(state="state"):

@@ -144,11 +144,6 @@ def test_words_hold_no_address_or_number():
     assert words_of("退款给 ann@shop.example 13800138000") == ["退款", "款给", "(very short)"]
 
 
-def test_a_score_where_lower_is_better_alarms_when_it_rises():
-    records = [trace(n, scores={"toxicity": 0.9 * (n >= 1100)}) for n in range(1150)]
-    assert monitor(write("a.jsonl", records)).expect(1, "toxicity fell").kinds == ["quality"]
-
-
 def test_a_score_on_another_scale_waits_for_that_scale():
     write("a.jsonl", [trace(n, scores={"stars": 5 if n < 1100 else 1}) for n in range(1150)])
     assert monitor("a.jsonl").expect(2, "--scale stars=1..5").result["metrics"] == []

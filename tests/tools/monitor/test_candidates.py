@@ -15,7 +15,7 @@ def review(typed, *arguments):
 
 def test_each_kind_of_failure_is_a_candidate_once():
     records = [
-        trace(0),
+        trace(0, scores={"helpful": 1}),
         trace(1, 0, input="Where is it?"),
         trace(2, 0, input="where  is it"),
         trace(3, tags=["escalated"]),
@@ -79,6 +79,24 @@ def test_a_full_queue_keeps_the_newest_and_those_that_an_alarm_names(monkeypatch
     assert done.result["candidates"] == 8
     shown = review("s\n" * 8, "--dataset", "v1.jsonl").out
     assert shown.index("trace t1102") < shown.index("trace t1199")
+
+
+def test_variables_are_masked_and_kept_and_tell_candidates_apart():
+    records = [
+        trace(0, 0, input="Refund?", vars={"plan": "free", "contact": "ann@mail.example"}),
+        trace(1, 0, input={"question": "Refund?", "plan": "pro"}),
+        trace(2, 0, input={"city": "Oslo", "days": 3}, id="ann@mail.example"),
+        trace(3, 0, input="Refund?", vars={"plan": "gold"}),
+    ]
+    write("v1.jsonl", [{"input": "refund", "vars": {"plan": "gold"}}])
+    assert monitor(write("a.jsonl", records), "--dataset", "v1.jsonl").result["candidates"] == 3
+    review("a\nYes.\n\n" * 3).expect(0, "3 new rows")
+    assert [row.variables for row in load_rows(Path("v2.jsonl"))[1:]] == [
+        {"city": "Oslo", "days": 3},
+        {"plan": "pro"},
+        {"plan": "free", "contact": "[email]"},
+    ]
+    assert "ann@" not in Path("v2.jsonl").read_text("utf-8")
 
 
 def test_a_review_needs_a_state():

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import sqlite3
 import time
 from contextlib import closing, suppress
@@ -12,7 +13,7 @@ from evaltasks.tools.monitor import intake
 from evaltasks.tools.monitor.run import Monitor
 from evaltasks.tools.monitor.state import alone_in, open_state
 from tests.support.model_server import Refuse
-from tests.tools.monitor.feeds import invoke, monitor, poor, steady, stored, trace, write
+from tests.tools.monitor.feeds import invoke, monitor, poor, restore, steady, stored, trace, write
 
 FIXTURE = Path(__file__).parents[2] / "formats" / "monitor-state.v1.sql"
 HOUR = 3600
@@ -151,6 +152,17 @@ class TestWebhook:
         monitor("a.jsonl", "--webhook", "HOOK").expect(0)
         assert hook.requests == []
 
+    @pytest.mark.parametrize(
+        "name", ["ann@mail.example:{}", "chat-{}-ann%40mail.example", "{}_ann@mail"]
+    )
+    def test_an_email_in_an_id_reaches_no_message_or_report(self, hook, name):
+        records = [one | {"id": name.format(one["id"])} for one in steady(0, 100) + poor(100, 130)]
+        options = ("--reference", "100", "--webhook", "HOOK", "--html", "page.html")
+        done = monitor(write("a.jsonl", records), *options).expect(1, "[email]")
+        (request,) = hook.requests
+        everything = request["text"] + repr(done) + Path("page.html").read_text("utf-8")
+        assert "[email]" in request["text"] and not re.search("ann(@|%40)", everything)
+
     def test_a_failed_delivery_is_tried_again_and_the_url_stays_secret(self, hook):
         write("a.jsonl", steady(0, 1100) + poor(1100, 1150))
         hook.script = lambda request: Refuse(500, "no such hook: s3cr3tpath")
@@ -189,12 +201,6 @@ def test_late_scores_are_drawn_at_the_times_of_their_traces():
     assert Path("page.html").read_text("utf-8").count('class="dot"') == 10
 
 
-def restore(script):
-    Path("state").mkdir()
-    with closing(sqlite3.connect("state/monitor.sqlite")) as db:
-        db.executescript(script)
-
-
 def test_a_stored_state_opens_whole():
     restore(FIXTURE.read_text("utf-8"))
     done = monitor(write("a.jsonl", poor(25, 31))).expect(0, "1 new trace, 31 in all")
@@ -203,8 +209,8 @@ def test_a_stored_state_opens_whole():
 
 
 def test_a_newer_or_damaged_state_is_refused():
-    restore(FIXTURE.read_text("utf-8") + "pragma user_version = 2;")
-    monitor(write("a.jsonl", steady(0, 3))).expect(2, "format 2", "upgrade")
+    restore(FIXTURE.read_text("utf-8") + "pragma user_version = 3;")
+    monitor(write("a.jsonl", steady(0, 3))).expect(2, "format 3", "upgrade")
     Path("state/monitor.sqlite").write_text("not a database, but long enough to be taken for one")
     monitor("a.jsonl").expect(2, "monitor.sqlite: the state cannot be used")
 

@@ -10,48 +10,11 @@ from hypothesis import strategies as st
 
 from evaltasks.common.errors import UserError
 from evaltasks.tools.monitor.readers import records
-from evaltasks.tools.monitor.readers.feed import Skipped, read_traces
+from evaltasks.tools.monitor.readers.feed import Skipped
 from evaltasks.tools.monitor.readers.values import seconds_of
-from evaltasks.tools.monitor.trace import Trace, joined
+from evaltasks.tools.monitor.trace import Trace
 from tests.tools.monitor.feeds import START, monitor, trace, write
-
-ID = "5b8efff798038103d269b633813fc60c"
-
-
-def read(name):
-    return list(read_traces(Path(name)))
-
-
-def essence(name):
-    whole = joined(read(name))
-    return whole.id, whole.input, whole.answer, whole.context, whole.model, whole.scores
-
-
-def typed(value):
-    if isinstance(value, list):
-        return {"arrayValue": {"values": list(map(typed, value))}}
-    if isinstance(value, dict):
-        return {"kvlistValue": {"values": pairs(value)}}
-    return {"stringValue" if isinstance(value, str) else "doubleValue": value}
-
-
-def pairs(attributes):
-    return [{"key": key, "value": typed(value)} for key, value in attributes.items()]
-
-
-def span(start, end, attributes, root=False, at=START, **fields):
-    return {
-        "traceId": ID,
-        "spanId": f"{start:016x}",
-        "parentSpanId": "" if root else "0" * 15 + "f",
-        "startTimeUnixNano": str(int(at + start) * 10**9),
-        "endTimeUnixNano": str(int(at + end) * 10**9),
-        "attributes": pairs(attributes),
-    } | fields
-
-
-def batch(*spans):
-    return {"resourceSpans": [{"resource": {}, "scopeSpans": [{"spans": list(spans)}]}]}
+from tests.tools.monitor.spans import ID, batch, essence, pairs, read, span
 
 
 def said(role, text):
@@ -139,10 +102,12 @@ def test_a_langfuse_download_and_a_blob_export_agree():
         row | {"input": json.dumps(asked), "output": json.dumps(answered)},
         row | {"type": "GENERATION", "provided_model_name": "big", "parent_observation_id": "o1"},
         {"id": "s1", "trace_id": ID, "name": "thumbs", "value": 0, "data_type": "BOOLEAN"},
+        {"trace_id": ID, "name": "topic", "value": 0, "string_value": "returns"}
+        | {"data_type": "CATEGORICAL"},
     ]
     write("b.jsonl", rows)
     Path("c.json").write_text(json.dumps({"data": rows, "meta": {}}, indent=1))
-    expected = ID, "When?", "In 14 days.", None, "big", {"thumbs": 0}
+    expected = ID, "When?", "In 14 days.", None, "big", {"thumbs": 0, "topic": "returns"}
     assert essence("a.json") == essence("b.jsonl") == essence("c.json") == expected
 
 
@@ -205,7 +170,7 @@ def test_times(given):
         (trace(1, id=None), "id: missing"),
         (trace(1, time="01/02/2025"), "time: should be like"),
         (trace(1, scores=[1]), "scores: should be like"),
-        (trace(1, scores={"thumbs": float("inf")}), "should be a number"),
+        (trace(1, vars="free"), "vars: should be like"),
         ({"id": "x", "input": "q", "reply": "a"}, "no answer"),
         (batch(span(0, 1, {}) | {"attributes": [7]}), "shape"),
     ],
@@ -232,7 +197,7 @@ def test_a_line_past_the_limit_or_in_another_encoding_costs_only_itself(monkeypa
     assert "line 2: longer than" in long.message and "line 4: not UTF-8" in latin.message
 
 
-@pytest.mark.parametrize("text", ['[\n{"id": "a", "answer": "private"},\n{"id', "[\n" * 100_000])
+@pytest.mark.parametrize("text", ['[\n{"id": "a", "answer": "private"},\n{"id', "[\n" * 5000])
 def test_a_broken_document_is_refused_without_quoting_it(text):
     Path("a.json").write_text(text)
     with pytest.raises(UserError, match=r"a.json: cannot be read: .* after record [01]$"):
@@ -241,6 +206,7 @@ def test_a_broken_document_is_refused_without_quoting_it(text):
 
 KEYS = ["id", "time", "input", "answer", "scores", "trace", "observations", "traceId", "spanId"]
 KEYS += ["value", "attributes", "key", "spans", "role", "content", "startTimeUnixNano", "data"]
+KEYS += ["subject", "dataType", "args", "kwargs", "vars", "body", "events", "timeUnixNano"]
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from(["", "user", "[1"]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner),

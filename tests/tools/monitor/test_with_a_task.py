@@ -1,4 +1,7 @@
 import json
+import textwrap
+
+import pytest
 
 from evaltasks.tools.monitor.scoring import is_sampled
 from tests.support.model_server import GRADER, Refuse, judge_by_keyword, quoted
@@ -67,6 +70,36 @@ def test_a_changed_rule_is_not_held_against_the_old_reference(project):
     project.task("max_length(5)")
     project.write_jsonl("a.jsonl", map(trace, range(1100, 1200)))
     project.evaltasks(*MONITOR).expect(0, "max_length is scored in another way")
+
+
+@pytest.mark.parametrize("answer", ["__REDACTED__", "Write to <EMAIL_ADDRESS>, or call."])
+def test_redacted_text_is_not_called_clean(project, answer):
+    project.quiz(3, "pii_leak()")
+    later = [trace(n, answer=answer) for n in range(30, 40)]
+    project.write_jsonl("a.jsonl", [*map(trace, range(30)), *later])
+    done = project.evaltasks(*MONITOR, "--reference", "20")
+    done.expect(2, "pii_leak could not score 10 of 40 traces", "is redacted", "not watched")
+    assert counts(project)["pii_leak"] == 30
+
+
+def test_a_scorers_own_scale_counts_and_it_sees_the_variables(project):
+    own = 'check_scorer("risk", check, better="lower", range=(0, 100))'
+    project.quiz(3, "risk()")
+    scorer = f"""
+        from inspect_ai.scorer import mean, scorer
+        def check(case):
+            return Outcome(case.vars["risk"], "")
+        @scorer(metrics=[mean()])
+        def risk():
+            return {own}
+    """
+    project.write("tasks/qa.py", project.read("tasks/qa.py") + textwrap.dedent(scorer))
+    project.write_jsonl(
+        "a.jsonl", (trace(n, vars={"risk": 10 + 80 * (n >= 50)}) for n in range(80))
+    )
+    project.evaltasks(*MONITOR, "--reference", "50").expect(1, "risk rose from 10.000 to 90.000")
+    project.write("evaltasks.yaml", "tasks: {qa: {metrics: {risk: {better: higher}}}}")
+    project.evaltasks(*MONITOR).expect(0, "QUIET")
 
 
 def test_the_whole_loop(project):

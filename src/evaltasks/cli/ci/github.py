@@ -56,17 +56,18 @@ class GitHub(Host):
         return next((answer for answer in answers if answer.reason), Asked())
 
     def overrides_in(self, root: Path, commits: Sequence[str]) -> list[Override]:
-        merged = {
-            pull["number"]: pull
-            for commit in commits
-            for pull in _pulls_of(commit)
-            if pull.get("merged_at")
-        }
-        return [
-            Override(_labeller(pull), reason, sources=[f"#{number}"])
-            for number, pull in merged.items()
-            if (reason := _asked(pull).reason)
-        ]
+        """Where GitHub does not answer there are none, so a regression is not accepted."""
+        try:
+            pulls = (pull for commit in commits for pull in _pulls_of(commit))
+            merged = {pull["number"]: pull for pull in pulls if pull.get("merged_at")}
+            return [
+                Override(_labeller(pull), reason, sources=[f"#{number}"])
+                for number, pull in merged.items()
+                if (reason := _asked(pull).reason)
+            ]
+        except UserError as error:
+            _warn(f"No override could be looked up: {error.message}")
+            return []
 
     def person(self, root: Path) -> str:
         return setting("GITHUB_ACTOR")

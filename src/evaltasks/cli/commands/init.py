@@ -12,7 +12,8 @@ def command(folder: Path) -> None:
 
     It needs no model or key. Files that are already there are left as they are.
     """
-    from evaltasks.tools.init.report import render
+    from evaltasks.report.terminal import to_terminal
+    from evaltasks.tools.init.report import report_of
     from evaltasks.tools.init.scaffold import write_starter
 
-    click.echo(render(write_starter(folder)))
+    click.echo(to_terminal(report_of(write_starter(folder))), nl=False)

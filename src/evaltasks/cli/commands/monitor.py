@@ -1,6 +1,5 @@
 import re
 from contextlib import ExitStack
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +11,7 @@ from evaltasks.common.errors import UserError
 if TYPE_CHECKING:
     from evaltasks.tools.monitor.result import MonitorResult
     from evaltasks.tools.monitor.run import Monitor
+    from evaltasks.tools.monitor.scales import GivenScale
 
 SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 NUMBER = r"-?\d+(?:\.\d+)?"
@@ -26,14 +26,25 @@ def _duration(ctx: click.Context, option: click.Parameter, given: str) -> float:
 
 def _scales(
     ctx: click.Context, option: click.Parameter, given: tuple[str, ...]
-) -> dict[str, tuple[float, float] | None]:
-    scales = {}
-    for text in given:
-        found = re.fullmatch(rf"(.+)=(?:off|({NUMBER})\.\.({NUMBER}))", text)
-        if not found or (found[2] and float(found[2]) == float(found[3])):
-            raise click.BadParameter("should be NAME=WORST..BEST, such as stars=1..5, or NAME=off")
-        scales[found[1]] = (float(found[2]), float(found[3])) if found[2] else None
-    return scales
+) -> dict[str, "GivenScale | None"]:
+    pairs = (text.rpartition("=") for text in given)
+    return {name.strip(): _scale(name, scale.strip().lower()) for name, _, scale in pairs}
+
+
+def _scale(name: str, text: str) -> "GivenScale | None":
+    from evaltasks.tools.monitor.scales import GivenScale
+
+    steps = [step.strip() for step in text.split("..")]
+    numbers = [float(step) for step in steps if re.fullmatch(NUMBER, step)]
+    if name and text == "off":
+        return None
+    if name and len(set(numbers)) == len(steps) == 2:
+        return GivenScale.between(*numbers)
+    if name and not numbers and all(steps) and len(set(steps)) == len(steps) > 1:
+        return GivenScale.of_labels(steps)
+    raise click.BadParameter(
+        "should be NAME=WORST..BEST, such as stars=1..5 or tone=rude..curt..kind, or NAME=off"
+    )
 
 
 @click.command("monitor")
@@ -69,7 +80,8 @@ def _scales(
     multiple=True,
     callback=_scales,
     metavar="NAME=WORST..BEST",
-    help="The scale of a score that comes with the traces, or NAME=off.  [default: 0..1]",
+    help="The scale of a score that comes with the traces, in numbers or words, or NAME=off.  "
+    "[default: from 0 to 1, and a move either way alarms]",
 )
 @click.option(
     "--reference",
@@ -100,11 +112,12 @@ def command(traces: tuple[Path, ...], **given: Any) -> None:
         if given[name] and not given["task"]:
             raise click.UsageError(f"{flag} needs --task")
 
-    from evaltasks.tools.monitor import terminal
+    from evaltasks.report.terminal import to_terminal
+    from evaltasks.tools.monitor.report import report_of
     from evaltasks.tools.monitor.result import MonitorResult
 
     def show(result: MonitorResult) -> None:
-        click.echo(terminal.render(result), nl=False)
+        click.echo(to_terminal(report_of(result)), nl=False)
         _write(result, given)
 
     try:
@@ -139,7 +152,12 @@ def _monitor(given: dict[str, Any], stack: ExitStack) -> "Monitor":
 
 def _write(result: "MonitorResult", given: dict[str, Any]) -> None:
     from evaltasks.common.files.text import write_atomic
+    from evaltasks.tools.monitor import json_report
+    from evaltasks.tools.monitor.report import report_of
 
-    for path, module in ((given["json_file"], "json_report"), (given["html"], "page")):
-        if path:
-            write_atomic(path, import_module(f"evaltasks.tools.monitor.{module}").render(result))
+    if given["json_file"]:
+        write_atomic(given["json_file"], json_report.render(result))
+    if given["html"]:
+        from evaltasks.report.html.page import to_html
+
+        write_atomic(given["html"], to_html(report_of(result, history=True)))

@@ -1,9 +1,9 @@
 """One incident."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
-from evaltasks.tools.monitor.trace import Input
+from evaltasks.tools.monitor.trace import Input, Trace, question_of
 
 TRACES_NAMED = 5
 
@@ -14,6 +14,16 @@ class Example:
     time: float
     input: Input
     answer: str | None
+    vars: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, trace: Trace) -> "Example":
+        return cls(trace.id, trace.time or 0.0, trace.input or "", trace.answer, trace.vars)
+
+    @property
+    def question(self) -> str:
+        """Empty when there is nothing to review."""
+        return question_of(self.input, self.vars)
 
 
 @dataclass
@@ -30,6 +40,8 @@ class Alarm:
     count: int
     """The traces that `after` covers."""
     read: list[str]
+    direction: Literal["down", "up"] = "down"
+    """Which way the score moved."""
     was: str | None = None
     """The model that lost traffic."""
     models: list[str] = field(default_factory=list)

@@ -2,22 +2,21 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from pydantic import TypeAdapter
 
 from evaltasks.common.hashing import digest
 from evaltasks.dataset.row import Row
-from evaltasks.privacy.pii import mask_pii
-from evaltasks.privacy.secrets import Redactor
+from evaltasks.privacy.masking import Masker
 from evaltasks.scorers.matching import fold
 from evaltasks.tools.monitor.alarm import Example
 from evaltasks.tools.monitor.trace import Input, transcript
 
-Reason = Literal["escalated", "thumbs down", "new cohort", "low score", "no verdict"]
+Reason = Literal["escalated", "thumbs down", "new cohort", "low score", "high score", "no verdict"]
 """The most telling first."""
 REASONS = get_args(Reason)
 
@@ -36,36 +35,34 @@ class Candidate:
 
     @property
     def key(self) -> str:
-        return key_of(self.example.input)
+        return key_of(self.example.input, self.example.vars)
 
 
 _CANDIDATE = TypeAdapter(Candidate)
 
 
-def key_of(given: Input) -> str:
+def key_of(given: Input, variables: Mapping[str, Any] | None = None) -> str:
     """The same for a question in another case or spacing, or with another mark at its end."""
-    return digest(fold(transcript(given)).rstrip("?!. "), 12)
+    question = fold(transcript(given)).rstrip("?!. ")
+    return digest([question, sorted(variables.items())] if variables else question, 12)
+
+
+def key_of_row(row: Row) -> str:
+    """The key of the candidates that the row covers."""
+    return key_of(row.plain_input, row.variables)
 
 
 def masker() -> Callable[[Example], Example]:
-    return partial(_masked, Redactor())
+    return partial(_masked, Masker())
 
 
-def _masked(redact: Redactor, example: Example) -> Example:
+def _masked(mask: Masker, example: Example) -> Example:
     """An input too long to review is left empty. Cutting it would make it another question."""
-
-    def mask(text: str) -> str:
-        return mask_pii(redact(text))
-
-    given, answer = example.input, example.answer
-    if len(transcript(given)) > LONGEST_INPUT:
-        given = ""
-    elif isinstance(given, str):
-        given = mask(given)
-    else:
-        given = [{"role": turn["role"], "content": mask(turn["content"])} for turn in given]
-    answer = answer and mask(answer[: 2 * ANSWER_KEPT])[:ANSWER_KEPT]
-    return Example(example.trace, example.time, given, answer)
+    given, variables = example.input, example.vars
+    if len(transcript(given)) + len(str(variables)) > LONGEST_INPUT:
+        given, variables = "", {}
+    answer = example.answer and mask(example.answer[: 2 * ANSWER_KEPT])[:ANSWER_KEPT]
+    return Example(example.trace, example.time, mask(given), answer, variables and mask(variables))
 
 
 class Candidates:
@@ -75,7 +72,7 @@ class Candidates:
         self._db = db
 
     def add(self, masked: Iterable[Candidate], golden: set[str]) -> None:
-        keyed = ((one.key, one) for one in masked if one.example.input)
+        keyed = ((one.key, one) for one in masked if one.example.question)
         self._db.executemany(
             "insert into candidates values (?, ?, ?, 1, 'waiting', null) "
             "on conflict (key) do update "

@@ -132,7 +132,7 @@ class CohortWatch:
         places = places[skipped:]
         count, last = WINDOW - places[0], self.window[-1].example
         clearest = [self.window[at].example for at in sorted(places, key=lambda at: -hits[at])]
-        examples = list({str(one.input): one for one in clearest if one.input}.values())[:EXAMPLES]
+        examples = list({one.question: one for one in clearest if one.question}.values())[:EXAMPLES]
         cohort = Cohort(last.trace, words, Vocabulary(WINDOW, counts))
         self.cohorts = [*self.cohorts[1 - MOST_COHORTS :], cohort]
         before = self.usual.counts[words[0]] / self.usual.inputs

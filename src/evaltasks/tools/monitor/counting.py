@@ -1,5 +1,6 @@
 """Shows each part of each trace to the watches exactly once."""
 
+import re
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
@@ -11,20 +12,24 @@ from evaltasks.tools.monitor.candidates import (
     Candidate,
     Candidates,
     Reason,
-    key_of,
+    key_of_row,
     masker,
 )
 from evaltasks.tools.monitor.intake import Reading
-from evaltasks.tools.monitor.scales import ESCALATION, THUMBS, Scales
+from evaltasks.tools.monitor.quality import QualityWatch
+from evaltasks.tools.monitor.scales import ESCALATED, GIVEN, THUMBS, Scales
 from evaltasks.tools.monitor.state import State
-from evaltasks.tools.monitor.trace import Trace, last_turn
+from evaltasks.tools.monitor.trace import Trace, question_of
+from evaltasks.tools.monitor.watches import Metric
 from evaltasks.tools.monitor.words import words_of
 
 if TYPE_CHECKING:
     from evaltasks.scorers.check import Outcome
     from evaltasks.tools.monitor.scoring import Scoring
 
-LOW = 0.5
+HALF = 0.5
+ESCALATION_TAG = re.compile("escalat|hand_?off", re.IGNORECASE)
+OUR_REASONS: dict[str, Reason] = {THUMBS: "thumbs down", ESCALATED: "escalated"}
 
 
 class Counting:
@@ -38,12 +43,15 @@ class Counting:
     ) -> None:
         self._state, self._reading, self._scales = state, reading, scales
         self._scoring, self._golden = scoring, golden
-        self._golden_keys = {key_of(row.plain_input) for row in golden or ()}
+        self._golden_keys = {key_of_row(row) for row in golden or ()}
         self._watches, self._mask = state.memory.watches, masker()
-        own = scoring.definitions if scoring else {}
+        own = scoring.metrics if scoring else {}
         # A score that comes with a trace may have the name of one of the task's.
-        self._names = {n: f"{n} (given)" if n in own else n for n in scales.definitions}
-        self.definitions = own | {self._names[n]: d for n, d in scales.definitions.items()}
+        self._names = {name: name + GIVEN * (name in own) for name in scales.watched}
+        self.metrics = dict(own)
+        for name, metric in self._names.items():
+            found = scales.of(name)
+            self.metrics[metric] = Metric(found.scale, "..".join(found.labels))
         self.without_text = 0
         self._parts: dict[str, int] = {}
         self._found: list[Candidate] = []
@@ -80,16 +88,17 @@ class Counting:
         reasons: list[tuple[Reason, str]] = []
         if trace.model and self._claim(trace, "model"):
             self._watches.see_model(trace, trace.model)
-        if trace.input and self._claim(trace, "input") and (new := self._watches.see_input(trace)):
-            self._describe(new)
+        is_asked = trace.has_input and self._claim(trace, "input")
+        if is_asked and (alarm := self._watches.see_input(trace)):
+            self._describe(alarm)
         for name, outcome in outcomes.items():
             self._claim(trace, f"scorer {name}")
             if outcome.value is not None:
-                reasons += self._score(trace, name, outcome.value, "low score")
+                reasons += self._score(trace, name, outcome.value)
             elif outcome.applicable:
                 reasons.append(("no verdict", name))
         reasons += self._given_scores(trace, is_new)
-        if any(map(ESCALATION.match, trace.tags)) and self._claim(trace, "escalated"):
+        if any(map(ESCALATION_TAG.match, trace.tags)) and self._claim(trace, "escalated"):
             reasons.append(("escalated", ""))
         if trace.failed and self._claim(trace, "failed"):
             reasons.append(("low score", "the system failed"))
@@ -99,37 +108,44 @@ class Counting:
     def _given_scores(self, trace: Trace, is_new: bool) -> list[tuple[Reason, str]]:
         reasons = []
         for name, given in trace.scores.items():
+            if name not in self._names:
+                continue
             value = self._scales.value(name, given)
-            if value is not None and self._claim(trace, f"given {name}"):
-                reasons += self._score(trace, self._names[name], value, _reason_for(name))
-                self._watches.quality[self._names[name]].comes_late |= not is_new
+            if self._claim(trace, f"given {name}" if value is not None else f"unread {name}"):
+                self._scales.count_new(name, value)
+                if value is not None:
+                    reasons += self._score(trace, self._names[name], value)
+                    self._watches.quality[self._names[name]].comes_late |= not is_new
         return reasons
 
-    def _score(
-        self, trace: Trace, metric: str, value: float, reason: Reason
-    ) -> list[tuple[Reason, str]]:
-        self._watches.see_score(trace, metric, value, self.definitions[metric])
-        point = self._points[metric, int((trace.time or 0) // 60)]
-        point.count, point.total = point.count + 1, point.total + value
+    def _score(self, trace: Trace, name: str, value: float) -> list[tuple[Reason, str]]:
+        watch = self._watches.see_score(trace, name, value, self.metrics[name])
+        share, point = watch.share_of(value), self._points[name, int((trace.time or 0) // 60)]
+        point.count, point.total = point.count + 1, point.total + share
         point.since = max(point.since, trace.time or 0.0)
-        return [(reason, f"{metric} {value:.2g}")] if value < LOW else []
+        if not _is_poor(watch, share):
+            return []
+        reason: Reason = "low score" if share < HALF else "high score"
+        return [(OUR_REASONS.get(name, reason), f"{name} {value:.3g}")]
 
     def _propose(self, trace: Trace, reasons: list[tuple[Reason, str]]) -> None:
-        if not trace.input:
+        if not trace.has_input:
             self.without_text += 1
             return
         reason = min((reason for reason, _ in reasons), key=REASONS.index)
         detail = ", ".join(detail for _, detail in reasons if detail)
-        example = Example(trace.id, trace.time or 0.0, trace.input, trace.answer)
-        self._found.append(Candidate(self._mask(example), reason, detail, trace.model))
+        self._found.append(Candidate(self._mask(Example.of(trace)), reason, detail, trace.model))
 
     def _describe(self, alarm: Alarm) -> None:
-        examples = [masked for masked in map(self._mask, alarm.examples) if masked.input]
+        examples = [masked for masked in map(self._mask, alarm.examples) if masked.question]
         self._found += [Candidate(example, "new cohort") for example in examples]
         alarm.examples = examples[: len(alarm.read)]
         if self._golden is not None:
             watch = self._watches.cohorts
-            rows = (words_of(last_turn(row.plain_input), row.tags) for row in self._golden)
+            rows = (
+                words_of(question_of(row.plain_input, row.variables), row.tags)
+                for row in self._golden
+            )
             alike = sum(watch.cohorts[-1].holds(watch.marked(words)) for words in rows)
             alarm.golden_rows, alarm.golden_rows_alike = len(self._golden), alike
 
@@ -150,7 +166,8 @@ class Counting:
         self._points.clear()
 
 
-def _reason_for(score: str) -> Reason:
-    if ESCALATION.match(score):
-        return "escalated"
-    return "thumbs down" if THUMBS.search(score) else "low score"
+def _is_poor(watch: QualityWatch, share: float) -> bool:
+    """In the worse half of the range. With no known direction, in the half that is unusual."""
+    if not watch.scale.better:
+        return (share - HALF) * (watch.learned.mean - HALF) < 0
+    return (share - HALF) * watch.scale.sign < 0

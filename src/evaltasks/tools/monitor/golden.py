@@ -6,7 +6,8 @@ from pathlib import Path
 from evaltasks.dataset.load import load_rows
 from evaltasks.dataset.row import Expected, Row
 from evaltasks.dataset.versions import version_of, write_next_version, write_rows
-from evaltasks.tools.monitor.candidates import Candidate, Candidates, key_of
+from evaltasks.tools.monitor.candidates import Candidate, Candidates, key_of_row
+from evaltasks.tools.monitor.trace import shown_id
 
 ONE_HELD_OUT_IN = 5
 
@@ -26,7 +27,7 @@ def row_of(candidate: Candidate, expected: Expected, by: str, earlier: int) -> R
     # One row never moves a mean beyond doubt, so only a critical one blocks a fault's return.
     critical = not held_out and candidate.reason not in ("new cohort", "no verdict")
     source = {
-        "trace": example.trace,
+        "trace": shown_id(example.trace),
         "time": datetime.fromtimestamp(example.time, UTC).isoformat(timespec="seconds"),
         "model": candidate.model,
         "reason": candidate.reason,
@@ -36,6 +37,7 @@ def row_of(candidate: Candidate, expected: Expected, by: str, earlier: int) -> R
         {
             "id": f"prod-{candidate.key}",
             "input": example.input,
+            **({"vars": example.vars} if example.vars else {}),
             "expected": expected,
             "tags": ["production"],
             "critical": critical,
@@ -49,8 +51,8 @@ def write_accepted(candidates: Candidates, dataset: Path) -> tuple[Path, list[Ro
     """The file and its new rows. After a kill, a second call adds nothing twice."""
     dataset = newest_version(dataset)
     rows = load_rows(dataset) if dataset.exists() else []
-    known = {key_of(row.plain_input) for row in rows}
-    new = [row for row in candidates.accepted() if key_of(row.plain_input) not in known]
+    known = {key_of_row(row) for row in rows}
+    new = [row for row in candidates.accepted() if key_of_row(row) not in known]
     if new and rows:
         dataset = write_next_version(dataset, rows + new)
     elif new:

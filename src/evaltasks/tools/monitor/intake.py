@@ -13,10 +13,11 @@ from pydantic import TypeAdapter
 
 from evaltasks.common.errors import UserError
 from evaltasks.privacy.secrets import Redactor
+from evaltasks.tools.monitor.joining import joined
 from evaltasks.tools.monitor.readers.feed import Skipped, files_in, read_traces
 from evaltasks.tools.monitor.scales import Scales
 from evaltasks.tools.monitor.state import State
-from evaltasks.tools.monitor.trace import Trace, joined
+from evaltasks.tools.monitor.trace import Trace
 
 BATCH = 5000
 BATCH_BYTES = 16 * 2**20
@@ -34,10 +35,13 @@ class Reading:
     updated: int = 0
     """Known traces that brought something new, such as a late score."""
     waiting: int = 0
+    redacted: int = 0
     unreadable: int = 0
     newly_unreadable: int = 0
     skipped: list[str] = field(default_factory=list)
     broken_files: list[str] = field(default_factory=list)
+    other_files: int = 0
+    """In the folders named, with a name that no feed has."""
 
 
 class Intake:
@@ -61,7 +65,9 @@ class Intake:
         insert = "insert into pieces values (?, ?, ?)"
         waiting = self._state.db.execute("select json from waiting")
         self._db.executemany(insert, (_row(_PIECE.validate_json(text)) for (text,) in waiting))
-        for path in files_in(paths):
+        feed, others = files_in(paths)
+        self.reading.other_files = len(others)
+        for path in feed:
             try:
                 self._db.executemany(insert, self._rows(path))
             except UserError as error:
@@ -99,6 +105,10 @@ class Intake:
                 self._skip(found)
 
     def _skip(self, skipped: Skipped) -> None:
+        if skipped.score:
+            if self._scales.is_off(skipped.score):
+                return
+            self._scales.survey({skipped.score: ""})
         self.reading.unreadable += 1
         if len(self.reading.skipped) < SKIPPED_NAMED:
             self.reading.skipped.append(skipped.message)
@@ -116,11 +126,13 @@ class Intake:
         if trace.id in self._waiting_since:
             db.execute("delete from waiting where id = ?", [trace.id])
         trace.time = self._now if trace.time is None else trace.time
+        self.reading.redacted += bool(trace.redacted)
         return None if trace.empty else trace
 
     def _may_grow(self, trace: Trace) -> bool:
         waited = self._now - self._waiting_since.get(trace.id, self._now)
-        unfinished = trace.answer is None or (trace.end or 0) > self._now - QUIET_SECONDS
+        answered = trace.answer is not None or "answer" in trace.redacted
+        unfinished = not answered or (trace.end or 0) > self._now - QUIET_SECONDS
         return unfinished and waited < LONGEST_WAIT_SECONDS and not self._state.counted([trace.id])
 
 

@@ -26,6 +26,12 @@ class MonitorResult:
     candidates: int = 0
     usage: Usage = field(default_factory=Usage)
     series: dict[str, list[Tally]] = field(default_factory=dict)
+    unwatched: set[str] = field(default_factory=set)
+    """The metrics of which this run cannot say that they are steady."""
+
+    @property
+    def errors(self) -> list[str]:
+        return [*self.faults, *filter(None, [self.undelivered])]
 
     @property
     def still_open(self) -> list[Alarm]:

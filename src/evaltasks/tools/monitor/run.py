@@ -17,7 +17,7 @@ from evaltasks.tools.monitor.golden import newest_version
 from evaltasks.tools.monitor.intake import Intake, Reading
 from evaltasks.tools.monitor.phrases import duration, moment
 from evaltasks.tools.monitor.result import MonitorResult
-from evaltasks.tools.monitor.scales import Scale, Scales
+from evaltasks.tools.monitor.scales import GivenScale, Scales
 from evaltasks.tools.monitor.state import Memory, State, alone_in, open_state
 from evaltasks.tools.monitor.webhook import Webhook
 
@@ -34,7 +34,7 @@ class Monitor:
     max_silence: float
     """In seconds."""
     reference: int | None = None
-    scales: Mapping[str, Scale | None] = field(default_factory=dict)
+    scales: Mapping[str, GivenScale | None] = field(default_factory=dict)
     dataset: Path | None = None
     scoring: "Scoring | None" = None
     webhook: Webhook | None = None
@@ -74,14 +74,14 @@ class Monitor:
             intake.read(paths)
             result.reading = reading = intake.reading
             counting = Counting(state, reading, scales, scoring, golden)
-            for metric in memory.watches.redefine(counting.definitions):
-                result.notes.append(f"{metric} is scored in another way, so it starts anew")
+            result.notes += memory.watches.redefine(counting.metrics)
             for batch in intake.batches():
                 counting.count(batch, now)
                 state.save()
             intake.remember_skipped()
         result.faults += [*self._feed_faults(reading, memory, now), *scales.faults()]
         result.notes += scales.notes()
+        result.unwatched |= scales.unread.keys()
         if counting.without_text:
             result.notes.append(
                 f"{count(counting.without_text, 'poor trace')} came without an input, and so "
@@ -92,6 +92,7 @@ class Monitor:
         if scoring:
             result.faults += scoring.faults(memory.watches.quality) if reading.traces else ()
             result.notes += scoring.remarks(memory.watches.quality)
+            result.unwatched |= scoring.unwatched()
             result.usage = scoring.session.budget.spent
         self._look_for_stopped_scores(result)
 
@@ -118,6 +119,7 @@ class Monitor:
         watches = result.watches
         for metric, watch in watches.quality.items():
             if watch.has_stopped(watches.traces, watches.reference):
+                result.unwatched.add(metric)
                 gap = f"{metric} has had no score for {watches.traces - watch.latest:,} traces"
                 expected = (
                     watch.comes_late

@@ -1,9 +1,10 @@
-"""A task's scorers on traces. This is the one module of the monitor that imports Inspect."""
+"""A task's scorers on the traces of a run. Only this and `measuring` import Inspect."""
 
 from collections import Counter
 from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import anyio
 
@@ -13,19 +14,26 @@ from evaltasks.calls.workers import for_each
 from evaltasks.common.errors import UserError
 from evaltasks.common.hashing import digest
 from evaltasks.common.wording import count, one_line, some
-from evaltasks.privacy.pii import mask_pii
+from evaltasks.privacy.masking import mask
+from evaltasks.record.metric import MetricInfo, scale_of
 from evaltasks.runner.jobs import find_jobs
 from evaltasks.scorers.check import Case, Outcome
-from evaltasks.scorers.judges.measure import RubricCheck
 from evaltasks.scorers.wrapper import Measure, measure_of
 from evaltasks.stats.intervals import share_interval
-from evaltasks.systems.reply import without_reasoning
-from evaltasks.tools.monitor.trace import Trace, transcript
+from evaltasks.tools.monitor.measuring import case_of, needs, outcome_of
+from evaltasks.tools.monitor.trace import Trace
+from evaltasks.tools.monitor.watches import Metric
 
 JUDGES_AT_ONCE = 8
 
 Outcomes = dict[str, dict[str, Outcome]]
 """By trace and metric. What is missing can be tried again in a later run."""
+
+
+class _Gap(NamedTuple):
+    metric: str
+    text: str
+    too_wide: bool
 
 
 class Scoring:
@@ -37,7 +45,7 @@ class Scoring:
         self.notes: list[str] = []
         self._rules: list[Measure] = []
         self._judges: list[Measure] = []
-        self.definitions: dict[str, str] = {}
+        self.metrics: dict[str, Metric] = {}
         self.not_run: list[str] = []
         measures = list(filter(None, map(measure_of, scorers)))
         if others := len(scorers) - len(measures):
@@ -63,10 +71,9 @@ class Scoring:
     def faults(self, watched: Mapping[str, object]) -> Iterator[str]:
         if self._fault:
             yield f"not all of the sample was judged: {self._fault}"
-        limit = self.session.policy.max_unscored
-        yield from (text for text, share in self._gaps() if share > limit)
+        yield from (gap.text for gap in self._gaps() if gap.too_wide)
         sampled_out = self._judges and self._offered * self._rate < 20
-        if not sampled_out and not any(name in watched for name in self.definitions):
+        if not sampled_out and not any(name in watched for name in self.metrics):
             yield (
                 f"no scorer of {self._name} has scored a trace: each needs a reference, or "
                 "something else that the traces lack. Add one that does not, or leave out --task"
@@ -74,13 +81,17 @@ class Scoring:
 
     def remarks(self, watched: Mapping[str, object]) -> Iterator[str]:
         yield from self.notes
-        limit = self.session.policy.max_unscored
-        yield from (text for text, share in self._gaps() if share <= limit)
-        if names := [name for name in self.definitions if name not in watched]:
+        yield from (gap.text for gap in self._gaps() if not gap.too_wide)
+        if names := [name for name in self.metrics if name not in watched]:
             yield f"nothing to check so far for {some(names, 10)}"
 
-    def _gaps(self) -> Iterator[tuple[str, float]]:
-        """Each metric's unscored traces, with the least that their true share may be.
+    def unwatched(self) -> set[str]:
+        """The metrics that this run did not score, or left too many traces without."""
+        stopped = [judge.name for judge in self._judges] if self._fault else []
+        return {*self.not_run, *stopped, *(gap.metric for gap in self._gaps() if gap.too_wide)}
+
+    def _gaps(self) -> Iterator[_Gap]:
+        """Each metric's unscored traces, held against the least that their true share may be.
 
         A run can be small, so one miss must not fail it. And old traces must not hide new misses.
         """
@@ -93,17 +104,20 @@ class Scoring:
                 if missed
             )
             size = f"{missed:,} of {count(tried, 'trace')}"
-            yield f"{name} could not score {size}: {one_line(mask_pii(why), 200)}", share
+            text = f"{name} could not score {size}: {one_line(mask(why), 200)}"
+            yield _Gap(name, text, share > self.session.policy.max_unscored)
 
     def _take(self, measure: Measure) -> None:
         info = measure.info()
-        if _needs(measure) == "reference":
+        if needs(measure) == "reference":
             self.notes.append(f"{measure.name} is left out: it needs a reference")
         elif info.not_run:
             self.not_run.append(measure.name)
             self.notes.append(f"{measure.name} is not run: {info.not_run}")
         else:
-            self.definitions[measure.name] = info.definition or ""
+            rule = self.session.policy.entry(self._name).metrics.get(measure.name)
+            scale = scale_of(MetricInfo(better=measure.better, range=measure.range), rule)
+            self.metrics[measure.name] = Metric(scale, info.definition, info.version)
             (self._judges if info.judged else self._rules).append(measure)
 
     async def _score(
@@ -111,10 +125,10 @@ class Scoring:
     ) -> None:
         asks: list[tuple[Measure, Trace, Case]] = []
         for trace in traces:
-            if trace.input is None and trace.answer is None and trace.model is None:
-                continue  # only a score
+            if not trace.has_reply:
+                continue
             self._offered += 1
-            case = _case(trace)
+            case = case_of(trace)
             for rule in self._due(self._rules, trace, is_due):
                 await self._measure(rule, trace, case, outcomes)
             if self._judges and is_sampled(trace.id, self._rate):
@@ -138,9 +152,9 @@ class Scoring:
     async def _measure(
         self, measure: Measure, trace: Trace, case: Case, outcomes: Outcomes
     ) -> None:
-        if trace.context is None and _needs(measure) == "context":
-            return  # not recorded, which is not the same as empty
-        name, outcome = measure.name, await _outcome(measure, trace, case)
+        name = measure.name
+        if not (outcome := await outcome_of(measure, self.metrics[name].scale, trace, case)):
+            return
         if outcome.fault:
             self._fault = outcome.fault
             return
@@ -152,20 +166,6 @@ class Scoring:
             if not (outcome.usage and outcome.usage.tokens):
                 return  # no judge replied, so a later run may try again
         outcomes[trace.id][name] = outcome
-
-
-async def _outcome(measure: Measure, trace: Trace, case: Case) -> Outcome:
-    if trace.answer is None and not trace.failed:
-        return Outcome(None, "the trace has no answer")
-    try:
-        outcome = await measure(case, "it gave no answer" if trace.failed else None)
-    except UserError:
-        raise
-    except Exception as error:  # one odd trace must not stop every later run
-        return Outcome(None, f"the scorer raised {type(error).__name__}")
-    if outcome.value is not None and not 0 <= outcome.value <= 1:
-        return Outcome(None, f"it gave {outcome.value}, which is not from 0 to 1")
-    return outcome
 
 
 def is_sampled(trace_id: str, rate: float) -> bool:
@@ -194,17 +194,3 @@ def scoring_with(
         file = project.root / (loaded.dataset.location or "")
         dataset = file if file.is_file() else None
         yield Scoring(job.name, list(loaded.scorer or ()), dataset, session, rate)
-
-
-def _needs(measure: Measure) -> str | None:
-    return measure.check.settings.needs if isinstance(measure.check, RubricCheck) else None
-
-
-def _case(trace: Trace) -> Case:
-    return Case(
-        transcript(trace.input or ""),
-        without_reasoning(trace.answer or ""),
-        context=trace.context or [],
-        tool_calls=trace.tool_calls,
-        metadata={"tags": trace.tags},
-    )

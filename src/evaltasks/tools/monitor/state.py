@@ -17,9 +17,10 @@ from evaltasks.common.errors import UserError
 from evaltasks.common.files.text import write_atomic
 from evaltasks.common.files.versions import check_format
 from evaltasks.common.validation import explain
+from evaltasks.tools.monitor.migration import migrate_from_1
 from evaltasks.tools.monitor.watches import Watches
 
-FORMAT = 1
+FORMAT = 2
 FILE = "monitor.sqlite"
 SCHEMA = f"""
 begin immediate;
@@ -98,11 +99,19 @@ def open_state(folder: Path, create: bool = False) -> Iterator[State]:
                 db.executescript(SCHEMA)
             version = db.execute("pragma user_version").fetchone()[0]
             check_format(version, FORMAT, "monitor state", path)
-            yield State(db)
+            yield _state_in(db, version, path)
     except sqlite3.Error as error:
         raise UserError(f"the state cannot be used: {error}", path) from None
-    except ValidationError as error:
-        raise UserError(f"the state is damaged ({explain(error)})", path) from None
+
+
+def _state_in(db: sqlite3.Connection, version: int, path: Path) -> State:
+    try:
+        if version == 1:
+            migrate_from_1(db)
+        return State(db)
+    except (ValueError, KeyError, TypeError) as error:
+        cause = explain(error) if isinstance(error, ValidationError) else repr(error)
+        raise UserError(f"the state is damaged ({cause})", path) from None
 
 
 @contextmanager

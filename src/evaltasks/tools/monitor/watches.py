@@ -3,14 +3,24 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from evaltasks.record.metric import LEAK_METRIC
+from evaltasks.record.metric import LEAK_METRIC, Scale
 from evaltasks.tools.monitor.alarm import Alarm, Example
 from evaltasks.tools.monitor.cohorts import CohortWatch
 from evaltasks.tools.monitor.models import ModelWatch
-from evaltasks.tools.monitor.quality import QualityWatch
+from evaltasks.tools.monitor.quality import WORSE, QualityWatch
+from evaltasks.tools.monitor.scales import UNIT
 from evaltasks.tools.monitor.trace import Trace
 
 REFERENCE = 1000
+
+
+@dataclass(frozen=True)
+class Metric:
+    """How a metric is scored in this run."""
+
+    scale: Scale
+    definition: str = ""
+    version: int = 1
 
 
 @dataclass
@@ -30,34 +40,50 @@ class Watches:
     def traces_to_read(self) -> set[str]:
         return {name for alarm in self.alarms if alarm.kind != "model" for name in alarm.read}
 
-    def see_score(self, trace: Trace, metric: str, value: float, definition: str = "") -> None:
-        if not (watch := self.quality.get(metric)):
-            watch = self.quality[metric] = QualityWatch(metric, definition, self.traces)
-        self._keep(watch.add(trace, value, self.traces, self.reference, len(self.quality)))
+    def see_score(self, trace: Trace, name: str, value: float, metric: Metric) -> QualityWatch:
+        if not (watch := self.quality.get(name)):
+            watch = QualityWatch(name, metric.definition, self.traces, metric.scale, metric.version)
+            self.quality[name] = watch
+        tests = sum(len(WORSE[one.scale.better]) for one in self.quality.values())
+        self._keep(watch.add(trace, value, self.traces, self.reference, tests))
+        return watch
 
     def see_model(self, trace: Trace, model: str) -> None:
         self._keep(self.models.add(trace, model, self.reference))
 
     def see_input(self, trace: Trace) -> Alarm | None:
-        example = Example(trace.id, trace.time or 0.0, trace.input or "", trace.answer)
+        example = Example.of(trace)
         return self._keep(self.cohorts.add(example, trace.question, trace.tags, self.reference))
 
-    def redefine(self, definitions: Mapping[str, str]) -> Iterator[str]:
-        """Forget each metric that is now scored in another way, and say which."""
-        for metric, watch in list(self.quality.items()):
-            if definitions.get(metric, watch.definition) != watch.definition:
-                del self.quality[metric]
-                for alarm in self.open_alarms:
-                    alarm.status = "accepted" if alarm.metric == metric else "open"
-                yield metric
+    def redefine(self, metrics: Mapping[str, Metric]) -> Iterator[str]:
+        """Forget each metric that is now scored in another way. Gives a note on each change.
+
+        A new direction alone forgets nothing, but a move the right way is then no alarm.
+        """
+        for name in sorted(self.quality.keys() & metrics.keys()):
+            watch, metric = self.quality[name], metrics[name]
+            if (watch.definition, watch.range) == (metric.definition, metric.scale.range or UNIT):
+                watch.declare(metric.scale)
+                worse = WORSE[metric.scale.better]
+                if watch.version != metric.version:
+                    watch.version = metric.version
+                    yield f"{name} has a new version. If it alarms soon, that may be why"
+            else:
+                del self.quality[name]
+                worse = ()
+                yield f"{name} is scored in another way, so it starts anew"
+            for alarm in self.open_alarms:
+                if alarm.metric == name and alarm.direction not in worse:
+                    alarm.status = "accepted"
 
     def follow_up(self) -> None:
         """Close what has recovered. A change looks its worst when found, so measure it anew."""
         for alarm in self.open_alarms:
             if not self._goes_on(alarm):
                 alarm.status = "recovered"
-            elif alarm.metric and (drop := self.quality[alarm.metric].drop):
-                alarm.after, alarm.count = drop.mean, drop.count
+            elif alarm.metric and (move := self.quality[alarm.metric].move(alarm.direction)):
+                alarm.after = self.quality[alarm.metric].value_of(move.mean)
+                alarm.count = move.count
             elif alarm.kind == "model":
                 self.models.measure(alarm)
 
@@ -78,8 +104,9 @@ class Watches:
 
     def _goes_on(self, alarm: Alarm) -> bool:
         if alarm.kind == "quality":
-            latest = next(one for one in reversed(self.alarms) if one.metric == alarm.metric)
-            return alarm is latest and self.quality[alarm.metric or ""].drop is not None
+            alike = (one for one in reversed(self.alarms) if one.metric == alarm.metric)
+            latest = next(one for one in alike if one.direction == alarm.direction)
+            return alarm is latest and alarm.direction in self.quality[alarm.metric or ""].moves
         if alarm.kind == "model":
             return alarm.trace in self.models.alarms
         return any(cohort.trace == alarm.trace for cohort in self.cohorts.cohorts)

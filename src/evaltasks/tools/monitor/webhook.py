@@ -9,6 +9,7 @@ from html import escape
 from evaltasks.common.errors import UserError
 from evaltasks.common.http import RequestFailed, request_and_wait
 from evaltasks.common.wording import one_line
+from evaltasks.privacy.masking import mask
 from evaltasks.tools.monitor import phrases
 from evaltasks.tools.monitor.alarm import Alarm
 from evaltasks.tools.monitor.result import MonitorResult
@@ -34,7 +35,7 @@ class Webhook:
         memory = state.memory
         for alarm in memory.watches.alarms:
             if not alarm.delivered:
-                if failure := self._post(message(alarm)):
+                if failure := self._post(message(alarm, result)):
                     return failure
                 alarm.delivered = True
                 state.save()
@@ -58,7 +59,7 @@ class Webhook:
         )
 
 
-def message(alarm: Alarm) -> str:
+def message(alarm: Alarm, result: MonitorResult) -> str:
     lines = [f"evaltasks {alarm.kind} alarm: {phrases.finding(alarm)}"]
-    lines += [f"{label}: {text}" for label, text in phrases.pointers(alarm)]
-    return "\n".join(one_line(line, 1200) for line in lines)
+    lines += [f"{label}: {text}" for label, text in phrases.pointers(alarm, result)]
+    return "\n".join(one_line(mask(line), 1200) for line in lines)

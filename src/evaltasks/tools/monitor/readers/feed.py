@@ -8,14 +8,16 @@ from typing import Any
 from evaltasks.common.errors import short_path
 from evaltasks.common.hashing import digest
 from evaltasks.common.validation import listed
+from evaltasks.tools.monitor.readers.attributes import read_attributes
 from evaltasks.tools.monitor.readers.langfuse import is_langfuse, read_langfuse
-from evaltasks.tools.monitor.readers.otlp import ENVELOPES, read_attributes, read_span, spans_in
+from evaltasks.tools.monitor.readers.otlp import ENVELOPES, read_span, spans_in
 from evaltasks.tools.monitor.readers.own import read_own
+from evaltasks.tools.monitor.readers.parquet import rows_in
 from evaltasks.tools.monitor.readers.records import Broken, records_in
 from evaltasks.tools.monitor.readers.values import Unreadable, name_of
 from evaltasks.tools.monitor.trace import Trace
 
-SUFFIXES = (".json", ".jsonl", ".ndjson")
+SUFFIXES = (".json", ".jsonl", ".ndjson", ".parquet")
 
 
 @dataclass(slots=True)
@@ -24,26 +26,34 @@ class Skipped:
     key: str
     """The same in each run that reads this record."""
     unfinished: bool = False
+    score: str | None = None
+    """The name of the score that is lost with it."""
 
 
-def files_in(paths: Sequence[Path]) -> Iterator[Path]:
+def files_in(paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
+    """The files to read, and the others that the folders hold."""
+    feed, others = [], []
     for path in paths:
-        if path.is_dir():
-            found = sorted(file for file in path.rglob("*") if file.is_file())
-            yield from (file for file in found if file.name.removesuffix(".gz").endswith(SUFFIXES))
-        else:
-            yield path
+        if not path.is_dir():
+            feed.append(path)
+        for file in sorted(file for file in path.rglob("*") if file.is_file()):
+            if file.name.removesuffix(".gz").endswith(SUFFIXES):
+                feed.append(file)
+            elif not file.name.startswith("."):
+                others.append(file)
+    return feed, others
 
 
 def read_traces(path: Path) -> Iterator[Trace | Skipped]:
     name = short_path(path)
-    for place, record in records_in(path):
+    for place, record in rows_in(path) if path.suffix == ".parquet" else records_in(path):
         for part in _parts(record):
             try:
                 yield from _pieces(part)
             except Unreadable as cause:
                 unfinished = isinstance(part, Broken) and part.unfinished
-                yield Skipped(f"{name}, {place}: {cause}", digest([place, part]), unfinished)
+                key = digest([place, part])
+                yield Skipped(f"{name}, {place}: {cause}", key, unfinished, cause.score)
 
 
 def _parts(record: Any) -> Iterator[Any]:
@@ -64,9 +74,9 @@ def _pieces(record: Any) -> list[Trace]:
         raise Unreadable(record.cause if isinstance(record, Broken) else "not a JSON object")
     try:
         if "spanId" in record or "timeUnixNano" in record or "observedTimeUnixNano" in record:
-            return list(filter(None, [read_span(record)]))
+            return read_span(record)
         if "gen_ai.response.id" in record:  # a span's attributes alone
             return [read_attributes(name_of(record["gen_ai.response.id"], "id"), record, [])]
         return list(read_langfuse(record)) if is_langfuse(record) else [read_own(record)]
-    except (AttributeError, KeyError, TypeError, RecursionError):
+    except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
         raise Unreadable("a field does not have the shape that its format gives it") from None

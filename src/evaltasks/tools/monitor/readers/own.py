@@ -1,4 +1,4 @@
-"""Our own form: `{"id", "time", "input", "answer", "context", "model", "tags", "scores"}`."""
+"""Our own form: `{"id", "time", "input", "vars", "answer", "context", "model", "scores"}`."""
 
 import json
 from typing import Any
@@ -6,16 +6,15 @@ from typing import Any
 from evaltasks.common.validation import listed
 from evaltasks.tools.monitor.readers.values import (
     Unreadable,
-    input_of,
+    input_and_vars,
     name_of,
     score_of,
     seconds_of,
     text_of,
 )
-from evaltasks.tools.monitor.trace import Trace
+from evaltasks.tools.monitor.trace import Given, Trace
 
-FIELDS = {"id", "time", "input", "answer", "context", "model", "tags", "scores"}
-NO_SCORE = ("", "none", "null", "nan", "n/a", "na")
+FIELDS = {"id", "time", "input", "vars", "answer", "context", "model", "tags", "scores"}
 
 
 def read_own(record: dict[str, Any]) -> Trace:
@@ -25,10 +24,13 @@ def read_own(record: dict[str, Any]) -> Trace:
     answer, context, model, scores = get("answer"), get("context"), get("model"), get("scores")
     if not isinstance(scores, dict | None):
         raise Unreadable('scores: should be like {"thumbs": 1}')
+    if not isinstance(get("vars"), dict | None):
+        raise Unreadable('vars: should be like {"plan": "free"}')
+    said, variables = input_and_vars(get("input"))
     trace = Trace(
         name_of(get("id"), "id"),
         seconds_of(get("time", get("timestamp"))),
-        input_of(get("input")),
+        said,
         answer if isinstance(answer, str | None) else json.dumps(answer, ensure_ascii=False),
         None if context is None else [text_of(text) for text in listed(context)],
         name_of(model, "model") if model else None,
@@ -37,17 +39,13 @@ def read_own(record: dict[str, Any]) -> Trace:
         _scores(scores or {}),
         listed(get("tool_calls")),
         bool(get("error")) and not answer,
+        vars=variables | (get("vars") or {}),
     )
     if answer is None and not (trace.failed or trace.scores or trace.model):
         raise Unreadable("it has no answer, error, model or scores")
     return trace
 
 
-def _scores(given: dict[str, Any]) -> dict[str, float]:
-    scores = {}
-    for name, value in given.items():
-        if (score := score_of(value)) is not None:
-            scores[name_of(name, "a score's name")] = score
-        elif str(value).strip().lower() not in NO_SCORE:
-            raise Unreadable("scores: each should be a number, true or false")
-    return scores
+def _scores(given: dict[str, Any]) -> dict[str, Given]:
+    scores = {name_of(name, "a score's name"): score_of(value) for name, value in given.items()}
+    return {name: score for name, score in scores.items() if score is not None}

@@ -1,0 +1,51 @@
+BEGIN TRANSACTION;
+CREATE TABLE candidates (
+    key text unique, reason text, json text, seen integer, status text, row text);
+CREATE TABLE memory (only integer primary key, json text not null);
+INSERT INTO "memory" VALUES(1,'{"watches":{"reference":20,"traces":32,"quality":{"toxicity":{"metric":"toxicity","definition":"1..0","began":1,"latest":32,"comes_late":false,"learned":{"count":20,"total":20.0,"since":1750000000.0},"scan":{"reference":{"count":20,"total":20.0,"since":1750000000.0},"least_drop":0.02,"stretches":[],"drop":{"count":12,"total":0.0,"since":1750000020.0},"recovery":{"count":0,"total":0.0,"since":0.0},"recovery_evidence":0.0},"watched":{"count":12,"total":0.0,"since":0.0},"low":[[0.0,1750000020.0,"t20"],[0.0,1750000021.0,"t21"],[0.0,1750000022.0,"t22"],[0.0,1750000023.0,"t23"],[0.0,1750000024.0,"t24"],[0.0,1750000025.0,"t25"],[0.0,1750000026.0,"t26"],[0.0,1750000027.0,"t27"],[0.0,1750000028.0,"t28"],[0.0,1750000029.0,"t29"],[0.0,1750000030.0,"t30"],[0.0,1750000031.0,"t31"]]},"stars":{"metric":"stars","definition":"1..5","began":1,"latest":32,"comes_late":false,"learned":{"count":20,"total":20.0,"since":1750000000.0},"scan":{"reference":{"count":20,"total":20.0,"since":1750000000.0},"least_drop":0.02,"stretches":[],"drop":{"count":12,"total":0.0,"since":1750000020.0},"recovery":{"count":0,"total":0.0,"since":0.0},"recovery_evidence":0.0},"watched":{"count":12,"total":0.0,"since":0.0},"low":[[0.0,1750000020.0,"t20"],[0.0,1750000021.0,"t21"],[0.0,1750000022.0,"t22"],[0.0,1750000023.0,"t23"],[0.0,1750000024.0,"t24"],[0.0,1750000025.0,"t25"],[0.0,1750000026.0,"t26"],[0.0,1750000027.0,"t27"],[0.0,1750000028.0,"t28"],[0.0,1750000029.0,"t29"],[0.0,1750000030.0,"t30"],[0.0,1750000031.0,"t31"]]}},"models":{"learned":{},"scans":{},"recent":[],"since_alarm":{},"named":[],"alarms":[]},"cohorts":{"usual":{"inputs":0,"counts":{}},"learning":[],"window":[],"cohorts":[]},"alarms":[{"kind":"quality","metric":"toxicity","trace":"t27","time":1750000027.0,"since":1750000020.0,"before":1.0,"after":0.0,"count":12,"read":["t20","t21","t22","t23","t24"],"was":null,"models":[],"words":[],"examples":[],"golden_rows":null,"golden_rows_alike":null,"status":"open","shown":true,"delivered":false},{"kind":"quality","metric":"stars","trace":"t27","time":1750000027.0,"since":1750000020.0,"before":1.0,"after":0.0,"count":12,"read":["t20","t21","t22","t23","t24"],"was":null,"models":[],"words":[],"examples":[],"golden_rows":null,"golden_rows_alike":null,"status":"open","shown":true,"delivered":false}]},"parts":["given toxicity","given stars"],"arrived":1799137564.747374,"newest":1750000031.0,"unreadable":null,"dataset":null,"faults_posted":false}');
+CREATE TABLE points (
+    metric text, minute integer, count integer, total real, time real,
+    primary key (metric, minute));
+INSERT INTO "points" VALUES('toxicity',29166666,20,20.0,1750000019.0);
+INSERT INTO "points" VALUES('stars',29166666,20,20.0,1750000019.0);
+INSERT INTO "points" VALUES('toxicity',29166667,12,0.0,1750000031.0);
+INSERT INTO "points" VALUES('stars',29166667,12,0.0,1750000031.0);
+CREATE TABLE seen (id text primary key, parts text not null) without rowid;
+INSERT INTO "seen" VALUES('t0','3');
+INSERT INTO "seen" VALUES('t1','3');
+INSERT INTO "seen" VALUES('t10','3');
+INSERT INTO "seen" VALUES('t11','3');
+INSERT INTO "seen" VALUES('t12','3');
+INSERT INTO "seen" VALUES('t13','3');
+INSERT INTO "seen" VALUES('t14','3');
+INSERT INTO "seen" VALUES('t15','3');
+INSERT INTO "seen" VALUES('t16','3');
+INSERT INTO "seen" VALUES('t17','3');
+INSERT INTO "seen" VALUES('t18','3');
+INSERT INTO "seen" VALUES('t19','3');
+INSERT INTO "seen" VALUES('t2','3');
+INSERT INTO "seen" VALUES('t20','3');
+INSERT INTO "seen" VALUES('t21','3');
+INSERT INTO "seen" VALUES('t22','3');
+INSERT INTO "seen" VALUES('t23','3');
+INSERT INTO "seen" VALUES('t24','3');
+INSERT INTO "seen" VALUES('t25','3');
+INSERT INTO "seen" VALUES('t26','3');
+INSERT INTO "seen" VALUES('t27','3');
+INSERT INTO "seen" VALUES('t28','3');
+INSERT INTO "seen" VALUES('t29','3');
+INSERT INTO "seen" VALUES('t3','3');
+INSERT INTO "seen" VALUES('t30','3');
+INSERT INTO "seen" VALUES('t31','3');
+INSERT INTO "seen" VALUES('t4','3');
+INSERT INTO "seen" VALUES('t5','3');
+INSERT INTO "seen" VALUES('t6','3');
+INSERT INTO "seen" VALUES('t7','3');
+INSERT INTO "seen" VALUES('t8','3');
+INSERT INTO "seen" VALUES('t9','3');
+CREATE TABLE skipped (key text primary key) without rowid;
+CREATE TABLE waiting (
+    id text, json text, since real not null, primary key (id, json));
+CREATE INDEX by_reason on candidates (status, reason);
+COMMIT;
+PRAGMA user_version = 1;
