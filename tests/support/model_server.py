@@ -17,6 +17,18 @@ class Say:
 
 
 @dataclass
+class UseTool:
+    name: str
+    arguments: dict
+    id: str = "call-1"
+
+    @property
+    def call(self):
+        function = {"name": self.name, "arguments": json.dumps(self.arguments)}
+        return {"id": self.id, "type": "function", "function": function}
+
+
+@dataclass
 class Refuse:
     status: int
     message: str = "refused"
@@ -37,7 +49,7 @@ def judge_by_keyword(request):
 
 
 class ModelServer(ThreadingHTTPServer):
-    """Set `script` to a function from a request to text, `Say` or `Refuse`."""
+    """Set `script` to a function from a request to text, `Say`, `UseTool` or `Refuse`."""
 
     daemon_threads = True
     request_queue_size = 256
@@ -68,8 +80,9 @@ class _Handler(BaseHTTPRequestHandler):
         reply = self.server.script(request)
         if isinstance(reply, Refuse):
             return self._send(reply.status, {"error": {"message": reply.message}}, reply.headers)
-        reply = reply if isinstance(reply, Say) else Say(reply)
-        message = {"role": "assistant", "content": reply.text}
+        calls = {"tool_calls": [reply.call]} if isinstance(reply, UseTool) else {}
+        reply = Say("", "tool_calls") if calls else reply if isinstance(reply, Say) else Say(reply)
+        message = {"role": "assistant", "content": reply.text, **calls}
         body = {
             "id": "completion",
             "object": "chat.completion",

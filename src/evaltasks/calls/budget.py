@@ -1,5 +1,9 @@
-"""A cap on what one run spends, which holds while many calls are in flight."""
+"""A cap on what one run spends, which holds while many calls are in flight.
 
+The gateway has a thread of its own, so waiting is done by looking again, on any event loop.
+"""
+
+import threading
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -11,6 +15,7 @@ from evaltasks.common.policy import BudgetCaps
 from evaltasks.record.usage import Usage
 
 FIRST_CALLS = 3
+SECONDS_BETWEEN_LOOKS = 0.01
 
 
 class RunFault(Exception):
@@ -26,63 +31,87 @@ class Budget:
         self.caps = caps
         self.spent = Usage()
         self.reached = False
-        self.caps_systems = caps.calls is not None or caps.usd is not None
-        """A system's reply has a cost but no tokens."""
         self.largest: dict[str, Usage] = {}
         """The most that one call has cost so far, for each model and system that has answered."""
         self._on_reached = on_reached
-        self._first_calls: dict[str, anyio.Event] = {}
-        self._failed_first_calls: Counter[str] = Counter()
-        self._reserved: dict[object, Usage] = {}
-        self._settled: anyio.Event | None = None
+        self._held = Usage()
+        self._lock = threading.Lock()
+        self._charged: Counter[str] = Counter()
+        self._failed: Counter[str] = Counter()
+        self._in_flight: Counter[str] = Counter()
+        self._costless: set[str] = set()
 
     @asynccontextmanager
-    async def reserve(self, most: Callable[[], Usage]) -> AsyncIterator[None]:
+    async def reserve(self, name: str, most: Usage) -> AsyncIterator[None]:
         """Hold the most that a call can cost. `charge` what it did cost inside."""
-        while self._over(sum(self._reserved.values(), self.spent + most())):
-            if cap := self._over(self.spent + most()):
-                self.reached = True
-                self._on_reached()
-                raise BudgetReached(
-                    f"the budget of {cap} was reached. What it paid for is kept: run again to "
-                    "go on from there, or raise `budget` in evaltasks.yaml"
-                )
-            # Calls in flight usually cost less than they hold, so there may be room yet.
-            self._settled = self._settled or anyio.Event()
-            await self._settled.wait()
-        ticket = object()
-        self._reserved[ticket] = most()
+        held = await self.hold(name, most)
         try:
             yield
         finally:
-            del self._reserved[ticket]
-            if self._settled:
-                self._settled.set()
-                self._settled = None
+            self.release(held)
+
+    async def hold(self, name: str, most: Usage) -> Usage:
+        """Wait for room for `most`, or for the most that a call to `name` has cost so far."""
+        while True:
+            with self._lock:
+                seen = self.largest.get(name, most)
+                needed = _larger(most, seen)
+                if not self._over(self.spent + self._held + needed):
+                    self._held += needed
+                    return needed
+            self._refuse_over(self.spent + needed)
+            # Calls in flight usually cost less than they hold, so there may be room yet.
+            await anyio.sleep(SECONDS_BETWEEN_LOOKS)
+
+    def release(self, held: Usage) -> None:
+        with self._lock:
+            calls, tokens = self._held.calls - held.calls, self._held.tokens - held.tokens
+            self._held = Usage(calls, tokens=tokens, usd=self._held.usd - held.usd if calls else 0)
 
     def charge(self, name: str, usage: Usage) -> None:
-        self.spent += usage
-        self.largest[name] = at_least(usage, self.largest.get(name))
+        with self._lock:
+            self.spent += usage
+            self.largest[name] = _larger(usage, self.largest.get(name, usage))
+            self._charged[name] += 1
+
+    def check(self) -> None:
+        """Raise if calls whose cost could not be known beforehand have passed the cap."""
+        self._refuse_over(self.spent)
 
     @asynccontextmanager
-    async def probe_cost(self, name: str) -> AsyncIterator[None]:
-        """Hold back a system's other calls until its first has shown whether it reports a cost."""
-        while (first := self._first_calls.get(name)) and not first.is_set():
-            await first.wait()
-        if first:
-            yield
-            return
-        first = self._first_calls[name] = anyio.Event()
+    async def slow_start(self, name: str) -> AsyncIterator[None]:
+        """For a system that tells its cost only as it replies.
+
+        No more of its calls are in flight than it has reported costs, so they go 1, 1, 2, 4, ...
+        One that reports none, or fails from the start, is not held back.
+        """
+        while self._in_flight[name] >= max(1, self._charged[name]) and self._is_slowed(name):
+            await anyio.sleep(SECONDS_BETWEEN_LOOKS)
+        self._in_flight[name] += 1
         try:
             yield
         except Exception:
-            # A failure shows nothing, so another goes alone, unless they all seem to fail.
-            self._failed_first_calls[name] += 1
-            if self._failed_first_calls[name] < FIRST_CALLS:
-                del self._first_calls[name]
+            self._failed[name] += 1
             raise
+        else:
+            self._costless.add(name)
         finally:
-            first.set()
+            self._in_flight[name] -= 1
+
+    def _is_slowed(self, name: str) -> bool:
+        if self.caps.calls is None and self.caps.usd is None:  # such a reply has no tokens
+            return False
+        unknown = name not in self._costless and self._failed[name] < FIRST_CALLS
+        return unknown or name in self._charged
+
+    def _refuse_over(self, usage: Usage) -> None:
+        if cap := self._over(usage):
+            self.reached = True
+            self._on_reached()
+            raise BudgetReached(
+                f"the budget of {cap} was reached. What it paid for is kept: run again to "
+                "go on from there, or raise `budget` in evaltasks.yaml"
+            )
 
     def _over(self, usage: Usage) -> str | None:
         caps = self.caps
@@ -95,7 +124,5 @@ class Budget:
         return None
 
 
-def at_least(usage: Usage, seen: Usage | None) -> Usage:
-    """An estimate, raised to what a call like it has cost before."""
-    seen = seen or usage
-    return replace(usage, tokens=max(usage.tokens, seen.tokens), usd=max(usage.usd, seen.usd))
+def _larger(usage: Usage, other: Usage) -> Usage:
+    return replace(usage, tokens=max(usage.tokens, other.tokens), usd=max(usage.usd, other.usd))

@@ -52,7 +52,7 @@ class Journal:
         """From now on replies go to disk as they come, beginning with those already given."""
         if not self._writing:
             self._writing = True
-            for key, reply in self._seen.items():
+            for key, reply in list(self._seen.items()):
                 self._store.keep_reply(key, reply)
 
     def finish(self) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,12 +16,19 @@ from evaltasks.calls.budget import Budget
 from evaltasks.calls.in_flight import InFlight
 from evaltasks.calls.journal import Journal
 from evaltasks.calls.model_facts import ModelFacts
+from evaltasks.calls.recordings import Recordings
 from evaltasks.calls.store import Store
 from evaltasks.calls.verdicts import KnownVerdicts
+from evaltasks.common.errors import UserError
 from evaltasks.common.policy import Policy
 from evaltasks.privacy.secrets import Redactor
 from evaltasks.project.policy_file import load_policy
-from evaltasks.project.root import project_root
+from evaltasks.project.root import POLICY_FILE, project_root
+from evaltasks.record.run import Run
+
+
+class Interrupted(UserError):
+    """Someone stopped the run."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,27 @@ class Session:
     in_flight: InFlight = field(default_factory=InFlight)
     models: ModelFacts = field(default_factory=ModelFacts)
     redact: Redactor = field(default_factory=Redactor)
+    recordings: Recordings | None = None
+    """The replies that this pass may replay. With none, every request is sent."""
+    started: str = field(default_factory=lambda: f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}")
+
+    def replaying(self, baseline: Run | None, round: int = 1, refresh: bool = False) -> Self:
+        """A copy for one pass over a task. A refresh asks anew for the oldest replies."""
+        return replace(self, recordings=Recordings(baseline, round, refresh) if baseline else None)
+
+    @contextmanager
+    def resumable(self) -> Iterator[None]:
+        """Keep the replies for the next run if this one is killed, interrupted or out of budget."""
+        self.journal.start_writing()
+        cut_off = False
+        try:
+            yield
+        except (KeyboardInterrupt, Interrupted):
+            cut_off = True
+            raise
+        finally:
+            if not (cut_off or self.budget.reached):
+                self.journal.finish()
 
     def with_judging(self, **changes: Any) -> Self:
         return replace(self, judging=replace(self.judging, **changes))
@@ -90,6 +119,17 @@ def using(session: Session) -> Iterator[Session]:
         yield session
     finally:
         _current.reset(token)
+
+
+def current_session() -> Session | None:
+    """The one that a command has opened."""
+    return _current.get()
+
+
+def project_session() -> Session | None:
+    """The running task's. None under a plain `inspect eval` outside a project with a policy."""
+    in_project = _current.get() or (project_root() / POLICY_FILE).exists()
+    return session_finder()() if in_project else None
 
 
 def session_finder() -> Callable[[], Session]:

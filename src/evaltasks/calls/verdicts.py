@@ -16,6 +16,10 @@ class KnownVerdicts:
     def __init__(self, baselines: Path, store: Store) -> None:
         self._baselines, self._store = baselines, store
 
+    @property
+    def has_baselines(self) -> bool:
+        return bool(baseline_files(self._baselines))
+
     def get(self, key: str) -> JudgeVerdict | None:
         return self._in_baselines.get(key) or self._store.verdict(key)
 

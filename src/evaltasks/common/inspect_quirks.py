@@ -9,7 +9,7 @@ from typing import Any
 
 from inspect_ai.event import ModelEvent
 from inspect_ai.log import transcript
-from inspect_ai.model import ModelOutput
+from inspect_ai.model import Model, ModelOutput
 from inspect_ai.util import RegistryInfo, registry_info
 
 
@@ -36,6 +36,32 @@ def last_attempt_of(error: BaseException) -> BaseException | None:
     return (error.__cause__ or error) if type(error).__name__ == "RetryError" else None
 
 
+def is_rejection(error: BaseException) -> bool:
+    """Whether a provider turned down the request itself. The error's class is private."""
+    return type(error).__name__ == "ModelGenerateError"
+
+
+def without_client_retries(model: Model) -> None:
+    """OpenAI's and Anthropic's clients try three times inside each of Inspect's attempts."""
+    client: Any = getattr(model.api, "client", None)
+    if isinstance(getattr(client, "max_retries", None), int):
+        client.max_retries = 0
+
+
+class StandsInForAPI:
+    """Passes for a model's provider. Inspect reads its private attributes, and tests its type."""
+
+    def __init__(self, model: Model) -> None:
+        self.stands_for = model
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "stands_for").api, name)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return type(self.stands_for.api)
+
+
 def is_model_graded(scorer: str) -> bool:
     """Whether it is one of Inspect's scorers that ask a judge. A log tells only their names."""
     return scorer.startswith("model_graded")
@@ -56,3 +82,22 @@ def rewrite_model_events(events: Sequence[ModelEvent], redact: Callable[[Any], A
     # Inspect has already moved each long text out of its event.
     attachments = transcript().attachments
     attachments.update(redact(attachments))
+
+
+def metrics_of(scorer: object) -> set[str]:
+    """The names of the metrics that a scorer declares, however they are nested."""
+
+    def names(declared: object) -> set[str]:
+        if isinstance(declared, dict | list | tuple):
+            inner = declared.values() if isinstance(declared, dict) else declared
+            return {name for one in inner for name in names(one)}
+        info = registered_as(declared)
+        return {info.name.rpartition("/")[2] if info else ""}
+
+    info = registered_as(scorer)
+    return names(info.metadata.get("metrics", [])) if info else set()
+
+
+def params_of(scorer: object) -> dict[str, Any]:
+    """The arguments that a scorer was made with."""
+    return dict(getattr(scorer, "__registry_params__", {}))

@@ -1,24 +1,45 @@
-"""What a logged sample used, read from its events."""
+"""What the model calls of Inspect's own solvers and scorers used, in a logged sample."""
 
 from inspect_ai.log import EvalSample
 
+from evaltasks.record.packing import unseal
 from evaltasks.record.stamp import KEY, ReplyFacts
 from evaltasks.record.usage import Usage
+
+INSPECT_CALLS = "evaltasks:calls"
+"""In a sample's store: the `ReplyFacts` of those calls, where they were under our budget."""
 
 
 def add_logged_usage(reply: ReplyFacts, sample: EvalSample) -> None:
     """Fill in what Inspect's own solvers and scorers leave out of the reply's facts."""
-    answering, judging = _foreign_usage(sample)
-    if reply.system is None:
-        reply.seconds = sample.output.time or sample.working_time
-        reply.usage = answering
-        reply.usd = answering.usd if answering.calls and not answering.unpriced else None
-    if judging.calls:
-        reply.usage = (reply.usage or Usage()) + judging
+    sealed = sample.store.get(INSPECT_CALLS)
+    theirs = unseal(ReplyFacts, sealed) if sealed else _from_events(sample, reply)
+    reply.fault = reply.fault or theirs.fault
+    if theirs.judging and theirs.judging.calls:
+        reply.judging = theirs.judging
+    used = theirs.usage
+    if reply.system is None or used:
+        reply.seconds = round(_solver_seconds(sample) + (theirs.seconds or 0), 4)
+    if not used:
+        return
+    tools = sum(event.event == "tool" for event in sample.events)
+    reply.replayed = theirs.replayed and (reply.replayed or not reply.calls)
+    reply.calls = [*reply.calls, *theirs.calls]
+    reply.usage = (reply.usage or Usage()) + used
+    reply.tokens = (reply.tokens or 0) + (theirs.tokens or 0)
+    reply.steps = (reply.steps or 0) + used.calls + used.replayed + tools
+    reply.usd = None if theirs.usd is None else theirs.usd + (reply.usd or 0)
 
 
-def _foreign_usage(sample: EvalSample) -> tuple[Usage, Usage]:
-    """The model calls of the solver, and of Inspect's own scorers. Our judges count their own."""
+def _solver_seconds(sample: EvalSample) -> float:
+    """All of the solver's calls and tools, without the waits for a connection or the scorers."""
+    spans = (one for one in sample.events if one.event == "span_begin" and one.type == "scorers")
+    scoring = next(spans, None)
+    return scoring.working_start if scoring else sample.working_time or 0.0
+
+
+def _from_events(sample: EvalSample, reply: ReplyFacts) -> ReplyFacts:
+    """Our systems and judges count their own calls."""
     ours = {name for name, score in (sample.scores or {}).items() if KEY in (score.metadata or {})}
     scorers: dict[str | None, str] = {}
     answering = judging = Usage()
@@ -32,4 +53,7 @@ def _foreign_usage(sample: EvalSample) -> tuple[Usage, Usage]:
                 answering += call
             elif scorers[event.span_id] not in ours:
                 judging += call
-    return answering, judging
+    if reply.system or not answering.calls:
+        return ReplyFacts(judging=judging)
+    cost = None if answering.unpriced else answering.usd
+    return ReplyFacts(usd=cost, usage=answering, tokens=answering.tokens, judging=judging)

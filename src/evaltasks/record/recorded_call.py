@@ -1,9 +1,9 @@
 """A model's reply, kept with the baseline under the hash of its request."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 # The fields whose text a stream sends piece by piece, in the APIs that the gateway knows.
@@ -35,11 +35,16 @@ class RecordedCall:
         """All the text in the reply, to search for what must not be kept."""
         return self.reply if isinstance(self.reply, str) else _text_of(self.reply)
 
+    def without(self, redact: Callable[[str], str]) -> "RecordedCall":
+        """Itself, with no reply if that holds anything to redact."""
+        text = self.text
+        return self if redact(text) == text else replace(self, reply=None)
+
 
 def _text_of(value: Any) -> str:
     texts: list[str] = []
     streamed: dict[str, list[str]] = {}
-    for name, text in _strings(value, ""):
+    for name, text in strings_in(value):
         texts.append(text)
         if name in STREAMED_FIELDS:
             streamed.setdefault(name, []).append(text)
@@ -50,15 +55,15 @@ def _text_of(value: Any) -> str:
     return "\n".join(texts)
 
 
-def _strings(value: Any, name: str) -> Iterator[tuple[str, str]]:
+def strings_in(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
     """Each with the name of its field. A whole number may be a card's."""
     if isinstance(value, str):
         yield name, value
     elif isinstance(value, dict):
         for key, item in value.items():
-            yield from _strings(item, key)
+            yield from strings_in(item, key)
     elif isinstance(value, list):
         for item in value:
-            yield from _strings(item, name)
+            yield from strings_in(item, name)
     elif isinstance(value, int) and value >= 10**12 and not name.endswith("duration"):
         yield name, str(value)

@@ -1,20 +1,22 @@
 """What one epoch will cost, worked out without calling anything."""
 
 from inspect_ai import Task
+from inspect_ai.scorer import Scorer
 
-from evaltasks.calls.generate import usage_of
+from evaltasks.calls.prices import BYTES_PER_TOKEN, usage_of
 from evaltasks.calls.session import Session, using
+from evaltasks.common.inspect_quirks import params_of
 from evaltasks.record.run import Run
 from evaltasks.record.samples import question_of
 from evaltasks.record.usage import Usage
 from evaltasks.runner.estimate_result import Estimate, Item
-from evaltasks.runner.evaluate import rubric_checks
+from evaltasks.runner.evaluate import inspects_judge, number_rows, rubric_checks
 from evaltasks.runner.jobs import Job
-from evaltasks.scorers.judges.measure import RubricCheck
+from evaltasks.scorers.judges.measure import RULES_ONLY, RubricCheck
+from evaltasks.scorers.judges.role import parse_role
 
-BYTES_PER_TOKEN = 4
 # For what no baseline holds.
-CONTEXT_TOKENS, ANSWER_TOKENS, VERDICT_TOKENS = 1000, 200, 100
+CONTEXT_TOKENS, ANSWER_TOKENS, VERDICT_TOKENS, INSTRUCTION_TOKENS = 1000, 200, 100, 300
 
 
 def estimate(job: Job, baseline: Run | None, session: Session) -> Estimate:
@@ -27,20 +29,60 @@ def estimate(job: Job, baseline: Run | None, session: Session) -> Estimate:
                 found.not_run[check.settings.name] = why_not
             else:
                 found.items.append(_judge(check, loaded, baseline, own))
+        shown = INSTRUCTION_TOKENS + _question_tokens(loaded) + 2 * _answer_tokens(baseline)
+        for scorer in loaded.scorer or ():
+            if (name := inspects_judge(scorer)) and own.judging.off:
+                found.not_run[name] = RULES_ONLY
+            elif name:
+                item = _inspects_judge(name, scorer, job, shown, own)
+                item.least = item.most = _times(item.most, rows)
+                found.items.append(item)
     return found
 
 
 def _system(job: Job, loaded: Task, baseline: Run | None, session: Session) -> Item:
     rows = len(loaded.dataset) * (loaded.epochs or 1)
-    model = job.model or (baseline and baseline.system.model)
-    if baseline and baseline.system_usage.calls and model == baseline.system.model:
-        each, basis = _times(baseline.system_usage, 1 / baseline.system_usage.calls), "the baseline"
-    elif job.model:
-        asked = _question_tokens(loaded) + CONTEXT_TOKENS
-        each, basis = usage_of(job.model, asked, _answer_tokens(baseline), session), "a guess"
+    given = str(loaded.model) if loaded.model else job.model
+    model = given or (baseline.system.model if baseline else None)
+    known = baseline if baseline and model == baseline.system.model else None
+    if known and (recorded := _recorded(known)):
+        total, attempts = recorded
+        least = _times(total, (rows - _replayable(loaded, known)) / attempts)
+        return Item("system", model, least, _times(total, rows / attempts), "the baseline")
+    if known and known.system_usage.calls:
+        each, basis = _times(known.system_usage, 1 / known.system_usage.calls), "the baseline"
+    elif given:
+        asked, prices = _question_tokens(loaded) + CONTEXT_TOKENS, session.policy.prices
+        each, basis = usage_of(given, asked, _answer_tokens(baseline), prices), "a guess"
     else:
         each, basis = Usage(calls=1, unpriced=1), "it reports no cost"
-    return Item("system", model or None, _times(each, rows), _times(each, rows), basis)
+    return Item("system", model, _times(each, rows), _times(each, rows), basis)
+
+
+def _recorded(baseline: Run) -> tuple[Usage, int] | None:
+    """What the baseline's model calls used, and in how many attempts."""
+    attempts = [one for row in baseline.rows.values() for one in row.attempts if one.calls]
+    calls = (call for one in attempts for call in one.calls)
+    used = (Usage(1, 0, call.tokens, call.usd or 0, int(call.usd is None)) for call in calls)
+    return (sum(used, Usage()), len(attempts)) if attempts else None
+
+
+def _replayable(loaded: Task, baseline: Run) -> int:
+    number_rows(loaded)
+    rows = filter(None, (baseline.rows.get(str(sample.id)) for sample in loaded.dataset))
+    attempts = (one for row in rows for one in row.attempts[: loaded.epochs or 1] if one.calls)
+    return sum(all(call.reply is not None for call in one.calls) for one in attempts)
+
+
+def _inspects_judge(name: str, scorer: Scorer, job: Job, shown: int, session: Session) -> Item:
+    """For one row. It is asked in every run."""
+    options = params_of(scorer)
+    role = job.roles.get(options.get("model_role") or "grader")
+    given = options.get("model") or (role and parse_role(role).name) or job.model or ""
+    models = list(map(str, given if isinstance(given, list) else [given]))
+    calls = (usage_of(model, shown, 2 * VERDICT_TOKENS, session.policy.prices) for model in models)
+    usage = sum(calls, Usage())
+    return Item(name, ", ".join(models) or None, usage, usage, "a guess")
 
 
 def _judge(check: RubricCheck, loaded: Task, baseline: Run | None, session: Session) -> Item:
@@ -51,7 +93,7 @@ def _judge(check: RubricCheck, loaded: Task, baseline: Run | None, session: Sess
     if "reference" in check.settings.sees:
         shown += sum(_tokens("".join(sample.target)) for sample in asked) // max(1, rows)
     shown += CONTEXT_TOKENS * ("context" in check.settings.sees)
-    each = usage_of(info.judge or "", shown, VERDICT_TOKENS, session)
+    each = usage_of(info.judge or "", shown, VERDICT_TOKENS, session.policy.prices)
     known, regraded = 0, 0
     if baseline and name in baseline.metrics:
         held = sum(str(sample.id) in baseline.rows for sample in asked)

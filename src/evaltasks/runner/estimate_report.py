@@ -3,19 +3,23 @@
 from evaltasks.common.policy import Policy
 from evaltasks.common.wording import amount, count
 from evaltasks.record.usage import Usage
-from evaltasks.report.table import columns
+from evaltasks.report.model import Block, Group, Headline, Notes, Table
+from evaltasks.report.terminal import to_terminal
 from evaltasks.runner.estimate_result import Estimate
 
 HEADINGS = ("", "model", "calls", "tokens", "cost", "size of a call")
 
 
 def render(estimates: list[Estimate], policy: Policy) -> str:
-    lines = []
+    blocks: list[Block] = []
     for one in estimates:
         rows = [(i.name, i.model or "-", *_cells(i.least, i.most), i.basis) for i in one.items]
-        lines += [f"ESTIMATE  {one.task}, {count(one.rows, 'row')}", ""]
-        lines += columns([HEADINGS, *rows], "<<>>><")
-        lines += [f"{name} will not run: {why}." for name, why in one.not_run.items()] + [""]
+        not_run = [f"{name} will not run: {why}." for name, why in one.not_run.items()]
+        blocks += [
+            Headline("ESTIMATE", f"{one.task}, {count(one.rows, 'row')}"),
+            Group([Table(HEADINGS, rows, "<<>>><"), Notes(not_run)]),
+        ]
+    lines = []
     most = sum((item.most for one in estimates for item in one.items), Usage())
     if any(item.least != item.most for one in estimates for item in one.items):
         lines.append("A range goes from no answer changed to all changed.")
@@ -33,7 +37,7 @@ def render(estimates: list[Estimate], policy: Policy) -> str:
         for name, cap, used in limits
         if cap is not None and used > cap
     ]
-    return "\n".join(lines) + "\n"
+    return to_terminal([*blocks, Notes(lines)])
 
 
 def _cells(least: Usage, most: Usage) -> list[str]:

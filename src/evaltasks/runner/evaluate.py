@@ -7,23 +7,30 @@ from typing import Any
 
 import inspect_ai
 from inspect_ai import Task, task, task_with
+from inspect_ai.model import Model, get_model
 
-from evaltasks.calls.session import Session, using
+from evaltasks.calls.inspect_calls import meter_inspects_calls
+from evaltasks.calls.models import start_model
+from evaltasks.calls.replaying_model import replaying
+from evaltasks.calls.session import Interrupted, Session, using
 from evaltasks.common.errors import UserError
-from evaltasks.common.inspect_quirks import registered_as
+from evaltasks.common.inspect_quirks import is_model_graded, registered_as
 from evaltasks.record.log import run_of
 from evaltasks.record.packing import pack
 from evaltasks.record.part import Part
 from evaltasks.record.run import Run
 from evaltasks.record.stamp import KEY
+from evaltasks.runner.fast_path import with_fast_path
 from evaltasks.runner.jobs import NO_MODEL, Job
-from evaltasks.runner.progress import with_progress
+from evaltasks.runner.progress import row_counter, with_progress
 from evaltasks.runner.task_file import cause_of
 from evaltasks.scorers.judges.measure import RubricCheck
+from evaltasks.scorers.judges.role import parse_role
 from evaltasks.scorers.wrapper import measure_of
 
 DEFAULT_CONCURRENCY = 16
 REGRADED_FOLDER = "regraded"
+INTERRUPTED = "interrupted. The replies and verdicts so far are kept: run again to go on"
 
 Adapt = Callable[[Task], Task]
 
@@ -38,20 +45,26 @@ def evaluate(
     @task(name=job.name)
     @functools.wraps(job.factory)
     def prepared(**_: Any) -> Task:
+        meter_inspects_calls()
         loaded = job.create()
         loaded = task_with(loaded, name=job.name, max_samples=concurrency * _rows_a_call(loaded))
+        if session.judging.off:
+            loaded = _without_inspects_judges(loaded)
         label = job.name + (f", repeat {part.round}" if part and part.round > 1 else "")
         label += ", regrading the baseline" * (log_dir.endswith(f"/{REGRADED_FOLDER}"))
-        return with_progress(adapt(loaded) if adapt else loaded, label)
+        loaded = _with_replay(adapt(loaded) if adapt else loaded, session)
+        count_row = row_counter(loaded, label)
+        return with_progress(with_fast_path(loaded, session, count_row), count_row)
 
+    model = job.model or os.environ.get("INSPECT_EVAL_MODEL")
     roles = {k: v for k, v in job.roles.items() if not (session.judging.off and k == "grader")}
     try:
         with using(session):
             logs = inspect_ai.eval(
                 prepared,
                 task_args=dict(job.args),
-                model=job.model or os.environ.get("INSPECT_EVAL_MODEL") or NO_MODEL,
-                model_roles=dict(roles) or None,
+                model=_started(model, session) if model else NO_MODEL,
+                model_roles={role: _started(text, session) for role, text in roles.items()} or None,
                 metadata={KEY: pack(part)} if part else None,
                 log_dir=log_dir,
                 max_connections=concurrency,
@@ -67,8 +80,34 @@ def evaluate(
     except Exception as error:  # such as a provider's missing key, in an exception that is private
         raise UserError(f"{job.name} cannot run: {cause_of(error)}") from None
     if not logs or logs[0].status == "cancelled":
-        raise UserError("interrupted. The replies and verdicts so far are kept: run again to go on")
+        raise Interrupted(INTERRUPTED)
     return run_of(logs[0], logs[0].location)
+
+
+def _started(text: str, session: Session) -> Model | str:
+    """With no baseline there is nothing to replay, so a missing key is told at once."""
+    if text == NO_MODEL:
+        return text
+    role = parse_role(text)
+    start = start_model if session.verdicts.has_baselines else get_model
+    return replaying(start(role.name, config=role.config, memoize=False, **role.model_args))
+
+
+def _with_replay(loaded: Task, session: Session) -> Task:
+    if session.recordings:
+        session.recordings.epochs = loaded.epochs or 1
+    return task_with(loaded, model=replaying(loaded.model)) if loaded.model else loaded
+
+
+def _without_inspects_judges(loaded: Task) -> Task:
+    rules = [one for one in loaded.scorer or () if not inspects_judge(one)]
+    return task_with(loaded, scorer=rules)
+
+
+def inspects_judge(scorer: object) -> str | None:
+    """Its name, if it is `model_graded_qa` or one of its kin."""
+    name = info.name.rpartition("/")[2] if (info := registered_as(scorer)) else ""
+    return name if is_model_graded(name) else None
 
 
 def _rows_a_call(loaded: Task) -> int:

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 
 from inspect_ai import Task, task_with
 from inspect_ai.solver import TaskState
@@ -10,8 +11,9 @@ SECONDS_BETWEEN_LINES = 15
 SECONDS_BETWEEN_REDRAWS = 0.1
 
 
-def with_progress(loaded: Task, label: str) -> Task:
-    total, own_cleanup = len(loaded.dataset) * (loaded.epochs or 1), loaded.cleanup
+def row_counter(loaded: Task, label: str) -> Callable[[], None]:
+    """Show the line, and give the function to call as each row ends."""
+    total = len(loaded.dataset) * (loaded.epochs or 1)
     redraws = sys.stderr.isatty()
     pause = SECONDS_BETWEEN_REDRAWS if redraws else SECONDS_BETWEEN_LINES
     done, shown = 0, time.monotonic()
@@ -20,17 +22,26 @@ def with_progress(loaded: Task, label: str) -> Task:
         line = f"{label}: {done:,} of {total:,} rows"
         sys.stderr.write(f"\x1b[K{line}\r" if redraws else f"{line}\n")
 
-    async def count_row(state: TaskState) -> None:
+    def count_row() -> None:
         nonlocal done, shown
         done += 1
         if time.monotonic() - shown >= pause:
             shown = time.monotonic()
             show()
+
+    show()
+    return count_row
+
+
+def with_progress(loaded: Task, count_row: Callable[[], None]) -> Task:
+    own_cleanup = loaded.cleanup
+
+    async def cleanup(state: TaskState) -> None:
+        count_row()
         if own_cleanup:
             await own_cleanup(state)
 
-    show()
-    return task_with(loaded, cleanup=count_row)
+    return task_with(loaded, cleanup=cleanup)
 
 
 def clear_progress() -> None:

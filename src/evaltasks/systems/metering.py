@@ -1,14 +1,20 @@
-"""One call to a system: inside the budget and its time-out, or from the journal."""
+"""One call to a system: inside the budget and its time-out, on a tape, or from the journal."""
 
 import time
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import anyio
 
 from evaltasks.calls import breaker
+from evaltasks.calls.budget import RunFault
+from evaltasks.calls.gateway.rows import answering
+from evaltasks.calls.tape import Tape, taping
 from evaltasks.common.hashing import digest
 from evaltasks.privacy.secrets import Redactor
+from evaltasks.record.chat import last_question
+from evaltasks.record.packing import pack, unpack
+from evaltasks.record.recorded_call import strings_in
 from evaltasks.record.run import SystemInfo
 from evaltasks.record.stamp import ReplyFacts
 from evaltasks.record.usage import Usage
@@ -23,50 +29,80 @@ class Terms:
     black_box: bool
     """A function, service or program: only its reply tells what it cost, or that it failed."""
     environment: str
+    gateway: bool = False
+    """Its own calls to a model come through the gateway."""
 
 
 async def metered_reply(call: Call, request: Request, facts: ReplyFacts, terms: Terms) -> Reply:
-    journal, system = request.session.journal, facts.system or SystemInfo()
-    run = [request.session.scope, terms.environment, system.fingerprint]
-    key = digest([run, request.id, request.epoch, request.input])
-    if system.fingerprint and (kept := journal.take(key)):
-        reply, facts.seconds, facts.usd = Reply.model_validate(kept[0]), kept[1], kept[2]
-        facts.usage = Usage(saved=1)
-        return reply
-    try:
-        reply = await _ask(call, request, facts, terms)
-    finally:
-        if request.usage.calls:
-            facts.usage = request.usage
-            facts.usd = None if request.usage.unpriced else request.usage.usd
-    if system.fingerprint:
-        kept = [reply.model_dump(exclude_defaults=True), facts.seconds, facts.usd]
-        journal.add(key, kept)
+    """The system's reply. `facts` get its time, its cost and its model calls."""
+    session, system = request.session, facts.system or SystemInfo()
+    run = [session.scope, terms.environment, system.fingerprint]
+    key = digest([run, request.id, request.epoch, request.input, request.vars])
+    if system.fingerprint and (kept := session.journal.take(key)):
+        return _resumed(kept, facts)
+    with taping(session, request.id, request.epoch) as tape:
+        try:
+            reply = await _ask(call, request, facts, terms, tape)
+        finally:
+            _describe(facts, tape, terms)
+            if tape.fault:  # whatever the system made of the gateway's refusal
+                raise RunFault(tape.fault)
+    if system.fingerprint and not facts.replayed:
+        measured = pack(replace(facts, system=None, usage=None))
+        session.journal.add(key, [reply.model_dump(exclude_unset=True), measured])
+    if facts.usage and facts.usage.calls:
+        session.budget.check()
     return reply
 
 
-async def _ask(call: Call, request: Request, facts: ReplyFacts, terms: Terms) -> Reply:
-    session, name = request.session, f"system {facts.system and facts.system.name}"
+def _resumed(kept: list[dict[str, object]], facts: ReplyFacts) -> Reply:
+    was = unpack(ReplyFacts, kept[1])
+    facts.seconds, facts.first_token, facts.usd = was.seconds, was.first_token, was.usd
+    facts.tokens, facts.steps, facts.calls = was.tokens, was.steps, was.calls
+    facts.usage = Usage(saved=1)
+    return Reply.model_validate(kept[0])
+
+
+async def _ask(call: Call, request: Request, facts: ReplyFacts, terms: Terms, tape: Tape) -> Reply:
+    budget, name = request.session.budget, f"system {facts.system and facts.system.name}"
     async with AsyncExitStack() as held:
-        await held.enter_async_context(session.slot("system"))
-        if terms.black_box and name not in session.budget.largest and session.budget.caps_systems:
-            await held.enter_async_context(session.budget.probe_cost(name))
-        if name in session.budget.largest:
-            await held.enter_async_context(
-                session.budget.reserve(lambda: session.budget.largest[name])
-            )
+        await held.enter_async_context(request.session.slot("system"))
+        if name in budget.largest or (terms.black_box and not terms.gateway):
+            await held.enter_async_context(budget.slow_start(name))
+        if name in budget.largest:
+            await held.enter_async_context(budget.reserve(name, Usage(calls=1)))
+        if terms.gateway:
+            given = (text for _, text in strings_in([request.input, request.vars]))
+            held.enter_context(answering(tape, last_question(request.input), given))
         started = time.monotonic()
-        given = await _in_time(call, request, name, terms.timeout)
+        returned = await _in_time(call, request, name, terms.timeout)
         if request.timed:
-            facts.seconds = round(request.usage.seconds or time.monotonic() - started, 4)
-        parsed = parse_reply(given)
-        reply = Reply.model_validate(terms.redact(parsed.model_dump()))
+            took = time.monotonic() - started + tape.replayed_seconds
+            facts.seconds = round(request.usage.seconds or took, 4)
+        parsed = parse_reply(returned)
+        reply = parsed.mapped(terms.redact)
         if reply.cost is not None:
-            request.usage = Usage(calls=1, usd=reply.cost)
-            session.budget.charge(name, request.usage)
+            facts.usd = reply.cost
+            if not tape.calls:  # else the gateway has charged them
+                facts.usage = Usage(calls=1, usd=reply.cost)
+                budget.charge(name, facts.usage)
+    if tape.calls:
+        facts.steps = len(tape.calls) + len(reply.tool_calls)
+    if request.first_token is not None and tape.replayed_seconds:
+        last = tape.calls[-1]
+        streaming = last.seconds - min(last.seconds, last.first_token or last.seconds)
+        facts.first_token = round(request.first_token + tape.replayed_seconds - streaming, 4)
     if terms.black_box and parsed.is_empty:  # it would be short, and leak and invent nothing
         raise SystemFailure("the answer is empty")
     return reply
+
+
+def _describe(facts: ReplyFacts, tape: Tape, terms: Terms) -> None:
+    """A system's own figure for its cost holds more than its model calls."""
+    reported = facts.usd
+    tape.describe(facts)
+    facts.usd = facts.usd if reported is None else reported
+    facts.calls = [call.without(terms.redact) for call in facts.calls]
 
 
 async def _in_time(call: Call, request: Request, name: str, timeout: float | None) -> object:

@@ -1,0 +1,182 @@
+"""Puts the model calls of Inspect's own solvers and scorers under the run's budget.
+
+Inspect's hooks see every call. They run in the caller's task, so context variables tie a call to
+its task and its sample.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NoReturn
+
+from inspect_ai.hooks import (
+    BeforeModelGenerate,
+    Hooks,
+    ModelRetry,
+    ModelUsageData,
+    SampleAttemptEnd,
+    SampleAttemptStart,
+    SampleScoring,
+    TaskStart,
+    hooks,
+)
+from inspect_ai.log import transcript
+from inspect_ai.model import GenerateConfig
+from inspect_ai.util import LimitExceededError, store
+
+from evaltasks.calls.budget import RunFault
+from evaltasks.calls.model_events import hide_secrets
+from evaltasks.calls.prices import likely_usage, reported_usage
+from evaltasks.calls.session import Session, project_session
+from evaltasks.calls.tape import Tape
+from evaltasks.record.log_usage import INSPECT_CALLS
+from evaltasks.record.packing import seal
+from evaltasks.record.stamp import ReplyFacts
+from evaltasks.record.usage import Usage
+
+NOT_UNDER_RULES_ONLY = "a scorer calls {}, so this task cannot run with --rules-only"
+
+
+@dataclass
+class RunningSample:
+    """The calls that Inspect's own pieces make for one sample."""
+
+    tape: Tape
+    judging: Usage = field(default_factory=Usage)
+    is_scored: bool = False
+    unsettled: list["PendingCall"] = field(default_factory=list)
+    made_calls: bool = False
+
+    def fail(self, fault: RunFault) -> NoReturn:
+        """End the sample, and make the run an error. A hook can raise nothing else."""
+        self.tape.fault = str(fault)
+        self.save()
+        raise LimitExceededError("custom", value=0, limit=0, message=str(fault))
+
+    def save(self) -> None:
+        facts = ReplyFacts(seconds=self.tape.replayed_seconds, judging=self.judging)
+        self.tape.describe(facts)
+        store().set(INSPECT_CALLS, seal(facts))
+
+
+@dataclass(eq=False)
+class PendingCall:
+    sample: RunningSample
+    model: str
+    held: Usage
+    recorded: bool = False
+    """It is on the sample's tape already."""
+    replayed: bool = False
+
+    def settle(self, usage: Usage | None) -> None:
+        """Give back what the call held, and charge what it used."""
+        sample, budget = self.sample, self.sample.tape.session.budget
+        if self not in sample.unsettled:
+            return
+        sample.unsettled.remove(self)
+        if usage and not self.replayed:
+            budget.charge(self.model, usage)
+            if sample.is_scored:
+                sample.judging += usage
+            elif not self.recorded:  # a model that the solver started by itself
+                with sample.tape.asking():
+                    sample.tape.record("", self.model, None, usage)
+        budget.release(self.held)
+        sample.save()
+
+
+_session: ContextVar[Session | None] = ContextVar("evaltasks task's session", default=None)
+_config: ContextVar[GenerateConfig | None] = ContextVar("evaltasks task's config", default=None)
+_sample: ContextVar[RunningSample | None] = ContextVar("evaltasks sample", default=None)
+_call: ContextVar[PendingCall | None] = ContextVar("evaltasks call", default=None)
+_ours: ContextVar[bool] = ContextVar("evaltasks call is ours", default=False)
+
+
+@contextmanager
+def our_own_call() -> Iterator[None]:
+    """For a call that `generate` has metered."""
+    token = _ours.set(True)
+    try:
+        yield
+    finally:
+        _ours.reset(token)
+
+
+def pending_call() -> PendingCall | None:
+    """The call that one of Inspect's own pieces is making here."""
+    return None if _ours.get() else _call.get()
+
+
+def task_config() -> GenerateConfig | None:
+    """The running task's `config`, with the command line's settings."""
+    return _config.get()
+
+
+@cache
+def meter_inspects_calls() -> None:
+    """Call this while a task loads. Registered on import, the hooks would be in every eval."""
+    hooks("budget", "Holds every model call to the budget of evaltasks.yaml.")(InspectCalls)
+
+
+class InspectCalls(Hooks):
+    async def on_task_start(self, data: TaskStart) -> None:
+        _config.set(data.plan.config)
+        _session.set(project_session())
+
+    async def on_sample_attempt_start(self, data: SampleAttemptStart) -> None:
+        session, summary = _session.get(), data.summary
+        tape = Tape(session, str(summary.id), summary.epoch) if session else None
+        _sample.set(RunningSample(tape) if tape else None)
+
+    async def on_sample_scoring(self, data: SampleScoring) -> None:
+        if sample := _sample.get():
+            _close(sample)
+            sample.is_scored = True
+
+    async def on_sample_attempt_end(self, data: SampleAttemptEnd) -> None:
+        if sample := _sample.get():
+            _close(sample)
+
+    async def on_before_model_generate(self, data: BeforeModelGenerate) -> None:
+        if _ours.get() or not (sample := _sample.get()):
+            return
+        if earlier := _call.get():  # it failed, or its server counted nothing
+            earlier.settle(None)
+        session, name = sample.tape.session, data.model_name
+        if sample.is_scored and session.judging.off:
+            sample.fail(RunFault(NOT_UNDER_RULES_ONLY.format(name)))
+        size = sum(len(message.text.encode()) for message in data.input)
+        seen = session.budget.largest.get(name)
+        likely = likely_usage(name, size, data.config.max_tokens, seen, session.policy.prices)
+        try:
+            call = PendingCall(sample, name, await session.budget.hold(name, likely))
+        except RunFault as fault:
+            sample.fail(fault)
+        sample.unsettled.append(call)
+        sample.made_calls = True
+        _call.set(call)
+
+    async def on_model_retry(self, data: ModelRetry) -> None:
+        if call := pending_call():
+            call.settle(None)
+
+    async def on_model_usage(self, data: ModelUsageData) -> None:
+        if not (call := pending_call()):
+            return
+        session = call.sample.tape.session
+        usage = reported_usage(call.model, data.usage, session.policy.prices) or call.held
+        usage.seconds = data.call_duration
+        call.settle(usage)
+        try:
+            session.budget.check()
+        except RunFault as fault:
+            call.sample.fail(fault)
+
+
+def _close(sample: RunningSample) -> None:
+    for call in sample.unsettled[:]:
+        call.settle(None)
+    if sample.made_calls:
+        hide_secrets(transcript().events, sample.tape.session)
