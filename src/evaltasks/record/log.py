@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from inspect_ai.log import EvalLog, EvalSample
-from inspect_ai.scorer import Score
 from pydantic import ValidationError
 
 from evaltasks.common.errors import UserError
@@ -12,6 +11,7 @@ from evaltasks.common.validation import explain
 from evaltasks.common.wording import one_line
 from evaltasks.privacy.masking import mask_error
 from evaltasks.record.builder import RunBuilder, Scored, scored_from, with_facts
+from evaltasks.record.carried import carried_count, carried_scores
 from evaltasks.record.log_file import header_of, samples_in
 from evaltasks.record.log_metrics import LogMetrics
 from evaltasks.record.log_usage import add_logged_usage
@@ -80,9 +80,12 @@ def _from_scores(log: EvalLog) -> list[Scored] | None:
     reductions = log.reductions or []
     if len(reductions) != len(log.eval.scorers or []):
         return None
-    if any(len(one.samples) != log.results.total_samples - _skipped(log) for one in reductions):
+    sampled = log.results.total_samples - _skipped(log) - carried_count(log)
+    if any(len(one.samples) != sampled for one in reductions):
         return None
-    by_row: dict[str, list[tuple[str, Score]]] = {}
+    if not all(step.solver.startswith(f"{KEY}/") for step in log.plan.steps):
+        return None  # the calls of Inspect's own solvers are in the samples
+    by_row = carried_scores(log)
     for reduction in reductions:
         for score in reduction.samples:
             by_row.setdefault(str(score.sample_id), []).append((reduction.scorer, score))
@@ -92,7 +95,8 @@ def _from_scores(log: EvalLog) -> list[Scored] | None:
         if not (sample and sample.stamp.reply.system and all(one[2] for one in sample.scores)):
             return None
         samples.append(sample)
-    return samples
+    places = {str(row_id): at for at, row_id in enumerate(log.eval.dataset.sample_ids or ())}
+    return sorted(samples, key=lambda sample: places.get(sample.id, 0))
 
 
 def _from_samples(location: str) -> Iterator[Scored]:

@@ -1,5 +1,6 @@
 """Opening an Inspect log, whose faults become one message."""
 
+import heapq
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
@@ -13,6 +14,7 @@ from inspect_ai.log import (
 
 from evaltasks.common.errors import UserError
 from evaltasks.common.wording import one_line
+from evaltasks.record.carried import carried_samples
 
 # Each batch reads the archive's whole index anew, so their number must not grow with the log.
 SMALLEST_BATCH, MOST_BATCHES = 250, 25
@@ -25,6 +27,17 @@ def header_of(location: str) -> EvalLog:
 
 def samples_in(location: str, ids: Collection[str] | None = None) -> Iterator[EvalSample]:
     """Epoch by epoch, in id order. A loaded sample takes 100 kB, so few are held at a time."""
+    header = header_of(location)
+    with _reading(location):
+        carried = sorted(carried_samples(header, ids), key=_place)
+    return heapq.merge(_logged_samples(location, ids), carried, key=_place)
+
+
+def _place(sample: EvalSample) -> tuple[int, bool, str | int]:
+    return sample.epoch, isinstance(sample.id, str), sample.id
+
+
+def _logged_samples(location: str, ids: Collection[str] | None) -> Iterator[EvalSample]:
     with _reading(location):
         # JSON can only be read whole, and a bucket would take a request for each sample.
         if not location.endswith(".eval") or "://" in location:
