@@ -72,13 +72,18 @@ def test_a_score_in_words_is_an_error_until_it_is_declared():
     monitor("a.jsonl", "--scale", "tone=off", state="other").expect(0)
 
 
-@pytest.mark.parametrize("unread", ["timeout", 7, {"error": 1}, float("inf")])
+@pytest.mark.parametrize("unread", ["timeout", 7, {"error": 1}, float("inf"), float("nan"), None])
 def test_old_values_do_not_hide_new_ones_that_cannot_be_read(unread):
     good = scored("helpful", [1] * 400)
     monitor(write("a.jsonl", good), *SOON).expect(0, "QUIET", "steady")
     write("a.jsonl", good + scored("helpful", [unread] * 10, 400))
     done = monitor("a.jsonl").expect(2, "10 of its 10 scores")
     assert "steady" not in done.out and done.result["metrics"][0]["watched"] is False
+
+
+def test_a_vote_that_most_traces_lack_is_no_fault():
+    votes = [1 if n % 4 == 0 else None for n in range(800)]
+    monitor(write("a.jsonl", scored("thumbs", votes)), *SOON).expect(0, "QUIET", "steady")
 
 
 def test_minus_one_is_a_vote_down_only_where_there_is_no_zero():

@@ -98,6 +98,8 @@ class Counting:
             elif outcome.applicable:
                 reasons.append(("no verdict", name))
         reasons += self._given_scores(trace, is_new)
+        if is_new:
+            self._blank_scores(trace)
         if any(map(ESCALATION_TAG.match, trace.tags)) and self._claim(trace, "escalated"):
             reasons.append(("escalated", ""))
         if trace.failed and self._claim(trace, "failed"):
@@ -117,6 +119,12 @@ class Counting:
                     reasons += self._score(trace, self._names[name], value)
                     self._watches.quality[self._names[name]].comes_late |= not is_new
         return reasons
+
+    def _blank_scores(self, trace: Trace) -> None:
+        for name in trace.blank:
+            watch = self._watches.quality.get(self._names.get(name, name))
+            if watch and not self._scales.is_off(name) and watch.add_blank():
+                self._scales.count_new(name, None)
 
     def _score(self, trace: Trace, name: str, value: float) -> list[tuple[Reason, str]]:
         watch = self._watches.see_score(trace, name, value, self.metrics[name])

@@ -40,6 +40,7 @@ def _joined(pieces: list[Trace]) -> Trace:
     served = [piece for piece in served if piece.answer == answer] or served
     contexts = [piece.context for piece in by_start if piece.context is not None]
     calls = {repr(call): call for piece in by_start for call in piece.tool_calls}
+    scores = {name: value for piece in pieces for name, value in piece.scores.items()}
     return Trace(
         pieces[0].id,
         by_start[0].time,
@@ -48,10 +49,11 @@ def _joined(pieces: list[Trace]) -> Trace:
         list(dict.fromkeys(text for texts in contexts for text in texts)) if contexts else None,
         served[0].model if served else None,
         list(dict.fromkeys(tag for piece in pieces for tag in piece.tags)),
-        {name: value for piece in pieces for name, value in piece.scores.items()},
+        scores,
         list(calls.values()),
         not answer and any(piece.failed for piece in pieces),
         by_end[0].end,
         all(piece.partial for piece in pieces),
         asked.vars,
+        blank=list({name for piece in pieces for name in piece.blank} - scores.keys()),
     )

@@ -31,6 +31,7 @@ def _migrate_watch(watch: dict[str, Any], alarms: list[Any], db: sqlite3.Connect
     scan, far = watch.pop("scan"), watch.pop("low")
     watch |= {
         "definition": "" if given else watch["definition"],
+        "blanks": None,
         "scale": {"better": better, "range": sorted((worst, best))},
         "sides": {direction: {"scan": scan, "far": far}} if scan else {},
     }

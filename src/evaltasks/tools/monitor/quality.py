@@ -6,7 +6,7 @@ from typing import Literal
 from evaltasks.record.metric import Scale
 from evaltasks.stats.drop_scan import DropScan, Tally
 from evaltasks.tools.monitor.alarm import TRACES_NAMED, Alarm
-from evaltasks.tools.monitor.scales import UNIT
+from evaltasks.tools.monitor.scales import STRAY_SHARE, UNIT
 from evaltasks.tools.monitor.trace import Trace
 
 LEAST_MOVE = 0.02
@@ -44,6 +44,8 @@ class QualityWatch:
     """Of its scorer."""
     latest: int = 0
     comes_late: bool = False
+    blanks: int | None = 0
+    """The traces of the reference period that named it with no value. None is not known."""
     learned: Tally = field(default_factory=Tally)
     sides: dict[Direction, Side] = field(default_factory=dict)
     """Empty while the reference is being learned."""
@@ -79,6 +81,15 @@ class QualityWatch:
         for direction in self.sides:
             alarm = self._test(direction, trace, share, tests) or alarm
         return alarm
+
+    def add_blank(self) -> bool:
+        """Whether that is news: a judge that starts to fail is, and a vote not cast is not."""
+        if self.blanks is None:
+            return False
+        if not self.sides:
+            self.blanks += 1
+            return False
+        return self.blanks <= STRAY_SHARE * self.learned.count
 
     def declare(self, scale: Scale) -> None:
         """Take another direction on the same range. The reference stays."""

@@ -34,6 +34,8 @@ class Trace:
     """What the system was given besides the input, or instead of it."""
     turn_of: str | None = None
     """On a piece whose input is one message of a chat: the span that was sent that chat."""
+    blank: list[str] = field(default_factory=list)
+    """The scores that it names with no value, such as `null` or `NaN`."""
     redacted: list[Part] = field(default_factory=list)
     """The parts that the tracing tool replaced with a marker."""
 

@@ -12,7 +12,7 @@ from evaltasks.tools.monitor.readers.values import (
     seconds_of,
     text_of,
 )
-from evaltasks.tools.monitor.trace import Given, Trace
+from evaltasks.tools.monitor.trace import Trace
 
 FIELDS = {"id", "time", "input", "vars", "answer", "context", "model", "tags", "scores"}
 
@@ -26,6 +26,7 @@ def read_own(record: dict[str, Any]) -> Trace:
         raise Unreadable('scores: should be like {"thumbs": 1}')
     if not isinstance(get("vars"), dict | None):
         raise Unreadable('vars: should be like {"plan": "free"}')
+    read = {name_of(name, "a score's name"): score_of(one) for name, one in (scores or {}).items()}
     said, variables = input_and_vars(get("input"))
     trace = Trace(
         name_of(get("id"), "id"),
@@ -36,16 +37,12 @@ def read_own(record: dict[str, Any]) -> Trace:
         name_of(model, "model") if model else None,
         [str(tag).strip() for tag in listed(get("tags"))]
         + ["escalated"] * (get("escalated") is True),
-        _scores(scores or {}),
+        {name: score for name, score in read.items() if score is not None},
         listed(get("tool_calls")),
         bool(get("error")) and not answer,
         vars=variables | (get("vars") or {}),
+        blank=[name for name, score in read.items() if score is None],
     )
     if answer is None and not (trace.failed or trace.scores or trace.model):
         raise Unreadable("it has no answer, error, model or scores")
     return trace
-
-
-def _scores(given: dict[str, Any]) -> dict[str, Given]:
-    scores = {name_of(name, "a score's name"): score_of(value) for name, value in given.items()}
-    return {name: score for name, score in scores.items() if score is not None}
