@@ -81,7 +81,7 @@ class Monitor:
             intake.remember_skipped()
         result.faults += [*self._feed_faults(reading, memory, now), *scales.faults()]
         result.notes += scales.notes()
-        result.unwatched |= scales.unread.keys()
+        result.unwatched |= {*scales.unread, *filter(scales.is_off, self.scales)}
         if counting.without_text:
             result.notes.append(
                 f"{count(counting.without_text, 'poor trace')} came without an input, and so "
