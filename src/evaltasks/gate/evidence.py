@@ -146,9 +146,10 @@ def _by_row(evidence: Evidence, rows: list[Scored], columns: Collection[str]) ->
     evidence.drops["slices"] = slice_drops(metric, rows, columns)
     result.slices = [drop.slice for drop in evidence.drops["slices"] if drop.slice]
     result.where = concentration(result.slices, len(rows), result.worse)
-    evidence.flips = flips = flips_of(metric, rows)
-    evidence.drops["steady rows"] = [flips.shown()]
-    result.broken = [row.now.id for row in flips.broken]
+    if metric.source is None:  # the epochs of any other share one value, so they are no tries
+        evidence.flips = flips = flips_of(metric, rows)
+        evidence.drops["steady rows"] = [flips.shown()]
+        result.broken = [row.now.id for row in flips.broken]
 
 
 def against_anchor(metric: Metric, row: Scored) -> Scored:

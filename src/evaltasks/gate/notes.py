@@ -6,6 +6,7 @@ from evaltasks.common.wording import amount, count, one_line
 from evaltasks.gate.agreement import same_model
 from evaltasks.gate.evidence import Evidence
 from evaltasks.gate.pairs import Pair
+from evaltasks.gate.replay import replay_notes
 from evaltasks.gate.use import USES, typical_use
 from evaltasks.record.run import Run
 
@@ -28,6 +29,7 @@ def notes_on(run: Run, baseline: Run) -> Iterator[str]:
         if info.judge and run.system.model and same_model(info.judge, run.system.model):
             yield f"{name} is judged by the model under test, {info.judge}: it may favour itself."
     yield from _growth(run, baseline)
+    yield from replay_notes(run, baseline)
 
 
 def notes_on_metric(found: Evidence, run: Run, pairs: list[Pair]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from inspect_ai.log import EvalLog
@@ -37,6 +38,7 @@ class LogMetrics:
     def __init__(self, log: EvalLog | None = None) -> None:
         """With no log, as while an eval runs, only our own scorers are known."""
         self._log = log
+        self._foreign: set[str] = set()
         self._owners: dict[str, tuple[str, str | None]] = {}
         scores = log.results.scores if log and log.results else []
         self.options: dict[str, dict[str, Any]] = {score.scorer: score.params for score in scores}
@@ -46,6 +48,18 @@ class LogMetrics:
         owner, owner_pass = self._owners.setdefault(metric, (scorer, scoring_pass))
         regraded = scoring_pass and owner_pass and scoring_pass != owner_pass
         return metric if owner == scorer or regraded else f"{scorer}/{metric}"
+
+    def made_by(self, scorer: str, key: str | None, run: Run) -> str:
+        """The metric for one key of a scorer's value. With no key, the scorer's first."""
+        if f"{scorer}/{key or scorer}" in run.metrics:
+            return f"{scorer}/{key or scorer}"
+        owned = (name for name, (owner, _) in self._owners.items() if owner == scorer)
+        taken_over = (name for name in run.metrics if name.startswith(f"{scorer}/"))
+        return key or next((name for name in chain(owned, taken_over) if name in run.metrics), "")
+
+    def is_foreign(self, metric: str) -> bool:
+        """Whether it is all that a scorer gives, and the scorer is not ours."""
+        return metric in self._foreign
 
     def ours(self, info: MetricInfo) -> MetricInfo:
         """The first release stored no scale, since all of its scorers had the same one."""
@@ -61,6 +75,7 @@ class LogMetrics:
         return info
 
     def _described(self, scorer: str) -> MetricInfo:
+        self._foreign.add(scorer)
         options = self.options.get(scorer, {})
         declared = (self._log and self._log.eval.scorers) or []
         # A second scorer of one kind has a number after its name, and a task may name its own.
