@@ -12,6 +12,7 @@ from evaltasks.common.wording import one_line
 from evaltasks.privacy.masking import mask_error
 from evaltasks.record.builder import RunBuilder, Scored, scored_from, with_facts
 from evaltasks.record.carried import carried_count, carried_scores
+from evaltasks.record.declared_metrics import add_declared
 from evaltasks.record.log_file import header_of, samples_in
 from evaltasks.record.log_metrics import LogMetrics
 from evaltasks.record.log_usage import add_logged_usage
@@ -56,7 +57,8 @@ def run_of(log: EvalLog, location: str) -> Run:
         cause = f": {one_line(mask_error(log.error.message), 200)}" if log.error else ""
         run.faults.append(f"the log did not finish (status {status}{cause})")
         return run
-    builder = RunBuilder(run, LogMetrics(log))
+    names = LogMetrics(log)
+    builder = RunBuilder(run, names)
     try:
         for sample in _from_scores(log) or _from_samples(location):
             builder.add(sample)
@@ -65,6 +67,7 @@ def run_of(log: EvalLog, location: str) -> Run:
     except UserError as error:
         raise UserError(error.cause, location) from None
     builder.finish()
+    add_declared(run, log, names)
     _describe(run, log)
     if (spec.metadata or {}).get(TRIAL_KEY):
         run.faults.insert(0, FROM_A_TRIAL)
