@@ -15,7 +15,7 @@ from evaltasks.common.policy import Tier
 from evaltasks.dataset.columns import Fields, with_variables
 from evaltasks.dataset.holdout import Ledger
 from evaltasks.dataset.identity import content_line, row_hash
-from evaltasks.dataset.load import placed_rows, source_of, unique
+from evaltasks.dataset.load import Source, placed_rows, source_of, unique
 from evaltasks.dataset.media import Media
 from evaltasks.dataset.messages import inspect_messages
 from evaltasks.dataset.row import Row
@@ -31,6 +31,9 @@ ROLES: dict[str, Any] = {
     "user": ChatMessageUser,
     "assistant": ChatMessageAssistant,
 }
+
+opened: list[tuple[Source, Fields]] = []
+"""What `golden` has been asked for, so that a command can read a set as its task does."""
 
 
 def golden(
@@ -51,6 +54,7 @@ def golden(
     if tier not in get_args(Tier):
         raise UserError(f"unknown tier {tier!r}; use smoke, full or release")
     root, fields = project_root(), with_variables(fields, vars)
+    opened.append((source_of(path, root), fields))
     with building():
         return _dataset(path, cast(Tier, tier), fields, root, _task_file(root))
 

@@ -53,18 +53,18 @@ def check(
 ) -> None:
     """Find repeats, leaks and rows that cannot pass.
 
-    With no SET, checks the newest version of each set in datasets/.
+    SET is a task's name or a file. With none, checks the newest version of each set in datasets/.
     """
-    from evaltasks.dataset.load import source_of
     from evaltasks.project.root import project_root
     from evaltasks.tools.datasets import render
     from evaltasks.tools.datasets.check import check
     from evaltasks.tools.datasets.related_files import newest_sets, prompt_files
+    from evaltasks.tools.datasets.task_set import set_of
 
     root = project_root()
-    sources = [source_of(name, Path.cwd()) for name in sets] or newest_sets(root)
+    found = [set_of(name) for name in sets] or [(path, {}) for path in newest_sets(root)]
     searched = prompts or prompt_files(root)
-    results = [check(source, root, fields, corpus, searched) for source in sources]
+    results = [check(source, root, {**own, **fields}, corpus, searched) for source, own in found]
     reports = ("\n".join(render.checked(result)) for result in results)
     _give(["\n\n".join(reports)], json_file and {"datasets": list(map(asdict, results))}, json_file)
     raise click.exceptions.Exit(int(any(result.blocks for result in results)))
@@ -78,8 +78,8 @@ def check(
 def diff(old: str, new: str | None, fields: dict[str, str | None], json_file: Path | None) -> None:
     """Show the rows that were added, removed and changed.
 
-    Each side is a file, or REF:FILE for the file at a git ref. One file alone is held against
-    HEAD, and REF:FILE alone against the file on disk.
+    Each side is a SET (a task's name or a file), or REF:SET for its file at a git ref. One SET
+    alone is held against HEAD, and REF:SET alone against the file on disk.
     """
     from evaltasks.tools.datasets import render
     from evaltasks.tools.datasets.diff import diff
@@ -106,11 +106,12 @@ def import_(
     SOURCE is a set of promptfoo, DeepEval, Ragas or OpenAI evals, a BEIR folder, TREC topics
     with --qrels, or anything that golden reads. TARGET is never overwritten.
     """
-    from evaltasks.dataset.load import source_of
     from evaltasks.tools.datasets import render
     from evaltasks.tools.datasets.importing import import_set
+    from evaltasks.tools.datasets.task_set import set_of
 
-    result = import_set(source_of(source, Path.cwd()), target, qrels, fields)
+    found, own = (Path(source).absolute(), {}) if Path(source).is_dir() else set_of(source)
+    result = import_set(found, target, qrels, {**own, **fields})
     _give(render.imported(result), json_file and asdict(result), json_file)
 
 
@@ -134,20 +135,25 @@ def export(
 
 
 @command.command()
-@click.argument("path", metavar="SET", type=FILE)
+@click.argument("name", metavar="SET")
 @click.option("--fresh", type=FILE, required=True, help="New rows for the holdout.")
 @fields_option
 @json_option
-def rotate(path: Path, fresh: Path, fields: dict[str, str | None], json_file: Path | None) -> None:
+def rotate(name: str, fresh: Path, fields: dict[str, str | None], json_file: Path | None) -> None:
     """Move used holdout rows to dev and fresh rows in.
 
-    Writes the set's next version, and leaves SET as it is.
+    SET is a task's name or a file. Writes its next version, and leaves SET as it is.
     """
+    from evaltasks.common.errors import UserError
     from evaltasks.project.root import project_root
     from evaltasks.tools.datasets import render
     from evaltasks.tools.datasets.rotate import rotate
+    from evaltasks.tools.datasets.task_set import set_of
 
-    result = rotate(path, fresh, project_root(), fields)
+    path, own = set_of(name)
+    if not isinstance(path, Path):
+        raise UserError("a set on the hub cannot be rotated; import it first", path)
+    result = rotate(path, fresh, project_root(), {**own, **fields})
     _give(render.rotated(result), json_file and asdict(result), json_file)
 
 

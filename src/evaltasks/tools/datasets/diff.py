@@ -14,6 +14,7 @@ from evaltasks.dataset.identity import content_line, row_hash
 from evaltasks.dataset.load import Placed, placed_rows, source_of, unique
 from evaltasks.dataset.media import Media
 from evaltasks.dataset.row import Row
+from evaltasks.tools.datasets.task_set import names_a_task, set_of
 
 DEFAULTS = {"split": "dev", "critical": False}
 
@@ -50,10 +51,15 @@ class _Side:
 
 
 def diff(old: str, new: str | None, fields: Fields) -> Diff:
-    """Each side is a file, `REF:FILE` or an `hf://` address. `new` is by default on disk."""
+    """Each side is a set, `REF:SET` or an `hf://` address. `new` is by default on disk."""
     if new is None:
         old, new = (old, old.partition(":")[2]) if _in_git(old) else (f"HEAD:{old}", old)
-    sides = _load(old, fields), _load(new, fields)
+    (old, old_fields), (new, new_fields) = _file_of(old), _file_of(new)
+    # A file that is held against a task's set is another version of it.
+    sides = (
+        _load(old, {**(old_fields or new_fields), **fields}),
+        _load(new, {**(new_fields or old_fields), **fields}),
+    )
     before, after = sides[0].rows, sides[1].rows
     # By input too: a row that changed its id is still the same secret.
     held = [row for side in (before, after) for row in side.values() if row.split == "holdout"]
@@ -102,6 +108,15 @@ def _flat(row: Row, line: dict[str, Any]) -> dict[str, Any]:
     }
     flat |= {f"vars.{key}": value for key, value in variables.items()}
     return DEFAULTS | flat | {f"expected.{k}": v for k, v in line.get("expected", {}).items()}
+
+
+def _file_of(side: str) -> tuple[str, Fields]:
+    """The side with a task's file in place of its name, and the task's fields."""
+    ref, colon, name = side.partition(":") if _in_git(side) else ("", "", side)
+    if not names_a_task(name):
+        return side, {}
+    source, fields = set_of(name)
+    return ref + colon + short_path(source), fields
 
 
 def _in_git(side: str) -> bool:

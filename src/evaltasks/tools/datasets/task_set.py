@@ -1,0 +1,47 @@
+"""The golden set that a task's name stands for."""
+
+from pathlib import Path
+
+from evaltasks.common.errors import UserError
+from evaltasks.dataset.columns import Fields
+from evaltasks.dataset.hub import on_hub
+from evaltasks.dataset.load import Source, source_of
+
+
+class NoGoldenSet(UserError):
+    """The task's rows do not come from `golden`."""
+
+
+def set_of(name_or_path: str) -> tuple[Source, Fields]:
+    """A task gives its set and the `fields` that it reads it by. A path gives itself."""
+    if not names_a_task(name_or_path):
+        return source_of(name_or_path, Path.cwd()), {}
+
+    # Only here, since they load Inspect, which a path has no need of.
+    from evaltasks.baselines.project import open_project
+    from evaltasks.dataset.golden import opened
+    from evaltasks.runner.jobs import find_jobs
+
+    job, *others = find_jobs(open_project(), [name_or_path])
+    if others:
+        raise UserError(f"it has several tasks; write {name_or_path}@{job.function}", job.file)
+    before = len(opened)
+    try:
+        location = job.create_outside_an_eval().dataset.location
+    except UserError:
+        # A set that does not load, or is not there yet, is what a command may be about to mend.
+        if len(opened) == before:
+            raise
+        return opened[-1]
+    for source, fields in reversed(opened):
+        if str(source) == location:
+            return source, fields
+    raise NoGoldenSet(f"{job.name} does not take its rows from golden(); name the file", job.file)
+
+
+def names_a_task(given: str) -> bool:
+    """A task file, or a bare name that no file has."""
+    if on_hub(given):
+        return False
+    path = Path(given.partition("@")[0])
+    return path.suffix == ".py" or not (path.suffix or path.name != given or path.is_file())
