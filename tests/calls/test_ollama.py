@@ -1,9 +1,13 @@
 """`model-digest`, and a real Ollama server."""
 
+import threading
+import time
+
 import pytest
 
+from evaltasks.common.http import request_and_wait
 from tests.calls.in_process import attempts, judge, scores
-from tests.support.model_server import ModelServer, _Handler
+from tests.support.model_server import ModelServer, Refuse, _Handler, judge_by_keyword
 from tests.support.project import RUBRIC
 
 SERVED = "ab12" * 16
@@ -12,7 +16,10 @@ SERVED = "ab12" * 16
 class _WithTags(_Handler):
     def do_GET(self):
         loaded = {"context_length": self.server.context} if self.path == "/api/ps" else {}
-        self._send(200, {"models": [{"name": "tiny:latest", "digest": SERVED, **loaded}]}, {})
+        details = {"family": "llama", "parameter_size": "1B", "quantization_level": "F16"}
+        names = ["tiny:latest"] if loaded else ["tiny:latest", "copy:latest"]
+        models = [{"name": name, "digest": SERVED, "details": details, **loaded} for name in names]
+        self._send(200, {"models": models}, {})
 
 
 @pytest.fixture
@@ -62,6 +69,74 @@ def test_a_verdict_on_a_request_that_ollama_cut_is_none(project, scripted_ollama
     run = judge(project, "ollama/tiny")
     assert scores(run, "judged") == [score]
     assert ("OLLAMA_CONTEXT_LENGTH" in attempts(run)[0].why["judged"]) == (score is None)
+
+
+def test_a_copy_of_a_loaded_model_has_its_context(project, scripted_ollama):
+    scripted_ollama.context = 100
+    run = judge(project.quiz(1, 'rubric_judge("rubric.md")'), "ollama/copy")
+    assert "context of 100 tokens" in attempts(run)[0].why["judged"]
+
+
+def test_a_chat_whose_first_turns_cannot_have_fitted_fails(project, scripted_ollama):
+    scripted_ollama.context, scripted_ollama.script = 150, lambda _: "right"
+    chat = [("user", "word " * 400), ("assistant", "Go on."), ("user", "So?")]
+    row = {"input": [{"role": role, "content": text} for role, text in chat]}
+    project.quiz(1).write_jsonl("rows.jsonl", [row])
+    project.write("prompt.md", "Be brief.")
+    project.task(solver='prompt_system("prompt.md")')
+    run = judge(project, None, model="ollama/tiny")
+    assert "OLLAMA_CONTEXT_LENGTH" in attempts(run)[0].failure
+
+
+def test_calls_wait_for_the_server_on_our_side(project, scripted_ollama):
+    serving = threading.Lock()
+
+    def one_at_a_time(request):
+        if not serving.acquire(blocking=False):
+            return Refuse(404, "it had to queue")
+        time.sleep(0.02)
+        serving.release()
+        return judge_by_keyword(request)
+
+    scripted_ollama.script = one_at_a_time
+    run = judge(project.quiz(6, 'rubric_judge("rubric.md")'), "ollama/tiny")
+    assert scores(run, "judged") == [1] * 6
+
+
+# Ollama takes the tags of the reasoning from around `.Thinking`. The small model would never
+# write `</think>`, so here its reasoning ends with its first full stop.
+THINKING = """{{- range .Messages }}<|im_start|>{{ .Role }}
+{{ if .Thinking }}<think>{{ .Thinking }}.{{ end }}{{ .Content }}<|im_end|>
+{{ end }}<|im_start|>assistant
+<think>"""
+
+
+@pytest.fixture
+def thinking_model(project, ollama_model):
+    """The small model as one that thinks, in a context of 512 tokens."""
+    api = project.env.get("OLLAMA_BASE_URL", "http://localhost:11434/v1").replace("/v1", "/api")
+    made = {"model": "evaltasks-test-thinking"}
+    base = {"from": ollama_model.removeprefix("ollama/"), "parameters": {"num_ctx": 512}}
+    status, text = request_and_wait(
+        "POST", f"{api}/create", 120, made | base | {"template": THINKING}
+    )
+    assert status == 200, text
+    yield f"ollama/{made['model']}"
+    request_and_wait("DELETE", f"{api}/delete", 60, made)
+
+
+def test_a_real_thinking_model_gives_no_verdict_on_what_it_did_not_read(project, thinking_model):
+    project.quiz(2, 'rubric_judge("rubric.md")')
+    project.answer(["It is so.", "Paris is in France. " * 110])
+    project.write(
+        "rubric.md",
+        "---\nname: judged\nversion: 1\ntemperature: 0\nmax-tokens: 150\n---\n"
+        "The answer is correct when it names the reference. Give a reason of five words.",
+    )
+    run = judge(project, thinking_model)
+    short, long = attempts(run)
+    assert short.scores["judged"] is not None, short.why
+    assert long.scores["judged"] is None and "context of 512 tokens" in long.why["judged"]
 
 
 def test_a_real_model_answers_and_judges(project, ollama_model):

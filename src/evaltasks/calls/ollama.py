@@ -3,7 +3,7 @@
 import json
 import os
 from contextlib import AbstractAsyncContextManager, nullcontext
-from typing import Any
+from typing import Any, Literal
 
 from inspect_ai.model import ChatMessage, ContentReasoning, Model, ModelOutput
 from inspect_ai.util import concurrency
@@ -15,6 +15,8 @@ from evaltasks.common.http import RequestFailed, request
 KEPT_TOKENS = 4
 MOST_BYTES_A_TOKEN = 5
 TOKENS_AROUND_A_MESSAGE = 6
+
+Entry = dict[str, Any]
 
 
 async def checked_digest(model: Model, pinned: str | None, session: Session) -> str | None:
@@ -96,12 +98,26 @@ async def _fits(model: Model, texts: list[str], length: int) -> bool:
 
 
 async def _context_length(model: Model, session: Session) -> int | None:
-    name = str(model)
-    if name not in session.models.context_lengths:
-        loaded, _ = await session.in_flight.share(f"{name} loaded", lambda: _listed(model, "ps"))
+    name, known = str(model), session.models.context_lengths
+    if not known.get(name):
+        loaded, _ = await session.in_flight.share(f"{name} loaded", lambda: _loaded(model))
         length = loaded.get("context_length")
-        session.models.context_lengths[name] = length if isinstance(length, int) else None
-    return session.models.context_lengths[name]
+        known[name] = length if isinstance(length, int) else None
+    return known[name]
+
+
+async def _loaded(model: Model) -> Entry:
+    """Models that share their weights are listed once, under the name that was loaded first."""
+    loaded = await _listing(model, "ps")
+    if (named := _entry_of(model, loaded)) or not loaded:
+        return named
+    own = _weights(_entry_of(model, await _listing(model, "tags")))
+    return next((entry for entry in loaded.values() if all(own) and _weights(entry) == own), {})
+
+
+def _weights(entry: Entry) -> list[Any]:
+    details = entry.get("details") or {}
+    return [details.get(key) for key in ("family", "parameter_size", "quantization_level")]
 
 
 def _size(texts: list[str]) -> int:
@@ -117,19 +133,21 @@ def _url(model: Model, path: str) -> str:
 
 
 async def _served_digest(model: Model) -> str | None:
-    found = (await _listed(model, "tags")).get("digest")
+    found = _entry_of(model, await _listing(model, "tags")).get("digest")
     return str(found).removeprefix("sha256:") if found else None
 
 
-async def _listed(model: Model, listing: str) -> dict[str, Any]:
-    """The model's entry in `tags`, which has all models, or `ps`, which has the loaded ones."""
-    provider, _, tag = str(model).lower().partition("/")
-    if provider != "ollama" or not model.api.base_url:
+async def _listing(model: Model, kind: Literal["tags", "ps"]) -> dict[str, Entry]:
+    """The server's models by name: all of them in `tags`, and the loaded ones in `ps`."""
+    if not str(model).startswith("ollama/") or not model.api.base_url:
         return {}
     try:
-        _, text = await request("GET", _url(model, f"api/{listing}"), timeout=30)
-        listed = json.loads(text)["models"]
-        entries = {str(entry["name"]).lower(): entry for entry in listed}
+        _, text = await request("GET", _url(model, f"api/{kind}"), timeout=30)
+        return {str(entry["name"]).lower(): entry for entry in json.loads(text)["models"]}
     except (RequestFailed, ValueError, LookupError, TypeError):
         return {}
-    return entries.get(f"{tag}:latest") or entries.get(tag) or {}
+
+
+def _entry_of(model: Model, listing: dict[str, Entry]) -> Entry:
+    tag = model.name.lower()
+    return listing.get(f"{tag}:latest") or listing.get(tag) or {}
