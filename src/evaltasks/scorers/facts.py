@@ -1,10 +1,12 @@
 """Whether an answer says what it must, and no number that it was not given."""
 
 import re
+from collections.abc import Iterator
 
 from inspect_ai.scorer import Scorer, scorer
 
 from evaltasks.common.wording import some
+from evaltasks.record.chat import text_of
 from evaltasks.scorers.check import Case, Outcome, not_applicable
 from evaltasks.scorers.footnotes import without_footnotes
 from evaltasks.scorers.matching import has_fact
@@ -28,7 +30,7 @@ def key_facts(locale: str | None = None) -> Scorer:
 
 @scorer(metrics=MEAN)
 def invented_numbers(locale: str | None = None) -> Scorer:
-    """Passes when each number in the answer is in the row's input, reference or context.
+    """Passes when each number in the answer is in the row, the context or a tool's result.
 
     Args:
         locale: As for `key_facts`.
@@ -75,8 +77,10 @@ def _claimed(answer: str, notation: Notation) -> list[list[Number]]:
     return [list(numbers_of(one, answer, notation)) for text in texts for one in readings(text)]
 
 
-def _sources(case: Case) -> list[str]:
-    return [case.question, *case.expected.reference, *case.context]
+def _sources(case: Case) -> Iterator[str]:
+    yield from (case.question, *case.expected.reference, *case.context)
+    yield from map(str, case.vars.values())
+    yield from (text_of(message) for message in case.transcript if message["role"] == "tool")
 
 
 def _without_list_marks(answer: str) -> str:
