@@ -63,7 +63,8 @@ def test_a_key_in_a_systems_exception_or_reply_is_not_stored(project):
             return {"answer": token, "context": [token], "tool_calls": [{"auth": token}]}
         """,
     )
-    assert attempts(evaluate(project))[0].failure == "PermissionError: refused [secret SHOP_TOKEN]"
+    failure = attempts(evaluate(project))[0].failure
+    assert failure.startswith("PermissionError: refused [secret SHOP_TOKEN]")
     assert "9f8e7d6c5b" not in project.stored_text()
 
 

@@ -2,20 +2,41 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from inspect_ai.model import ResponseSchema
 from inspect_ai.util import JSONSchema
 
 from evaltasks.common.wording import one_line
+from evaltasks.privacy.masking import mask
 
-LANDMARK = re.compile(r"""</?think>|\{\s*["']""")
+LANDMARK = re.compile(
+    r"""(?P<opens><(?:think|thinking|thought|reasoning)>|\[THINK\])
+      | (?P<closes></(?:think|thinking|thought|reasoning)>|\[/THINK\])
+      | \{\s*["']""",
+    re.VERBOSE,
+)
 MAX_REASON = 500
 
 
 class NoVerdict(Exception):
     pass
+
+
+class ReplyForm(Protocol):
+    """The shape of a judge's reply."""
+
+    @property
+    def instruction(self) -> str: ...
+
+    @property
+    def schema(self) -> ResponseSchema: ...
+
+    def allows(self, verdict: str | int) -> bool: ...
+
+    def read(self, reply: str) -> tuple[str | int, str]: ...
 
 
 @dataclass(frozen=True)
@@ -24,6 +45,7 @@ class Form:
 
     field: str
     choices: tuple[str, ...] | tuple[int, ...]
+    reason_field: str = "reason"
 
     @property
     def instruction(self) -> str:
@@ -36,15 +58,10 @@ class Form:
 
     @property
     def schema(self) -> ResponseSchema:
-        numeric = isinstance(self.choices[0], int)
-        choice = JSONSchema(type="integer" if numeric else "string", enum=list(self.choices))
-        shape = JSONSchema(
-            type="object",
-            properties={"reason": JSONSchema(type="string"), self.field: choice},
-            required=["reason", self.field],
-            additionalProperties=False,
-        )
-        return ResponseSchema(name="judgement", json_schema=shape, strict=True)
+        return schema_of([self])
+
+    def allows(self, verdict: str | int) -> bool:
+        return verdict in self.choices
 
     def read(self, reply: str) -> tuple[str | int, str]:
         """The verdict and its reason. Nothing is guessed and nothing repaired."""
@@ -56,8 +73,10 @@ class Form:
         verdicts = {self._choice(value) for value in given}
         if len(verdicts) > 1:
             raise NoVerdict(f"the reply gives more than one {self.field}")
-        reasons = [value for pairs in objects for key, value in pairs if key.lower() == "reason"]
-        return verdicts.pop(), one_line(str(reasons[-1]), MAX_REASON) if reasons else ""
+        reasons = [
+            value for pairs in objects for key, value in pairs if key.lower() == self.reason_field
+        ]
+        return verdicts.pop(), one_line(mask(str(reasons[-1])), MAX_REASON) if reasons else ""
 
     def _choice(self, value: object) -> str | int:
         spelled = str(value).strip().lower()
@@ -66,7 +85,8 @@ class Form:
         for choice in self.choices:
             if spelled == str(choice):
                 return choice
-        raise NoVerdict(f"{one_line(repr(value), 40)} is not a {self.field} that the rubric allows")
+        shown = one_line(mask(repr(value)), 40)
+        raise NoVerdict(f"{shown} is not a {self.field} that the rubric allows")
 
 
 CORRECT_OR_NOT = Form("verdict", ("correct", "incorrect"))
@@ -74,6 +94,21 @@ CORRECT_OR_NOT = Form("verdict", ("correct", "incorrect"))
 
 def scale_form(low: int, high: int) -> Form:
     return Form("score", tuple(range(low, high + 1)))
+
+
+def schema_of(forms: Sequence[Form]) -> ResponseSchema:
+    """One object with the fields of all the forms."""
+    fields = {}
+    for form in forms:
+        numeric = isinstance(form.choices[0], int)
+        fields[form.reason_field] = JSONSchema(type="string")
+        fields[form.field] = JSONSchema(
+            type="integer" if numeric else "string", enum=list(form.choices)
+        )
+    shape = JSONSchema(
+        type="object", properties=fields, required=list(fields), additionalProperties=False
+    )
+    return ResponseSchema(name="judgement", json_schema=shape, strict=True)
 
 
 def _objects_after_reasoning(reply: str) -> list[list[tuple[str, Any]]]:
@@ -84,9 +119,9 @@ def _objects_after_reasoning(reply: str) -> list[list[tuple[str, Any]]]:
     at = 0
     while landmark := LANDMARK.search(reply, at):
         at = landmark.end()
-        if landmark[0] == "<think>":
+        if landmark["opens"]:
             thinking = True
-        elif landmark[0] == "</think>":
+        elif landmark["closes"]:
             objects, thinking, broken = [], False, False
         elif not broken:
             try:

@@ -6,16 +6,18 @@ import re
 from evaltasks.calls.session import session_finder
 from evaltasks.common.hashing import digest
 from evaltasks.record.metric import MetricInfo
+from evaltasks.record.run import JudgeVerdict
 from evaltasks.scorers.check import Case, Outcome, not_applicable
+from evaltasks.scorers.folding import fold
 from evaltasks.scorers.judges.ask import Judge, judge_model
-from evaltasks.scorers.judges.form import CORRECT_OR_NOT, scale_form
+from evaltasks.scorers.judges.form import CORRECT_OR_NOT, ReplyForm, scale_form
 from evaltasks.scorers.judges.rubric import Rubric
-from evaltasks.scorers.matching import fold
+from evaltasks.scorers.judges.sections import BETWEEN_REFERENCES as BETWEEN_REFERENCES
+from evaltasks.scorers.judges.sections import sections_of
 from evaltasks.scorers.wrapper import Measure
 
 NO_MODEL = "it has no judge model. Turn it on with --model-role grader=ollama/qwen3:4b or the like"
 RULES_ONLY = "this run was --rules-only. Turn it on by running without that"
-BETWEEN_REFERENCES = "\n\nor:\n\n"
 ONLY_DECLINES = re.compile(
     r"((sorry|unfortunately|i'm sorry|i'm afraid),? (but )?)?"
     r"(i|we) (don't|do not|can't|cannot|couldn't|could not) "
@@ -27,9 +29,12 @@ logger = logging.getLogger(__name__)
 
 
 class RubricCheck:
+    """Asks the judge about a case, and turns its verdict into a score."""
+
     def __init__(self, rubric: Rubric) -> None:
         self.rubric, self.settings = rubric, rubric.settings
-        self._form = scale_form(*self.settings.scale) if self.settings.scale else CORRECT_OR_NOT
+        scale = self.settings.scale
+        self._form: ReplyForm = scale_form(*scale) if scale else CORRECT_OR_NOT
         self._session = session_finder()
         self._latest: Judge | None = None
         self._warned = False
@@ -37,24 +42,28 @@ class RubricCheck:
     async def __call__(self, case: Case) -> Outcome:
         if isinstance(judge := self.judge_for(case), Outcome):
             return judge
-        ruling = await judge.rule(sections_of(case, self.rubric), self._session())
-        if ruling.skipped:
+        result = await judge.rule(self.sections(case), self._session())
+        if result.skipped:
             return _settled()
-        if not (verdict := ruling.verdict):
-            why = f"no verdict: {ruling.why_none}"
-            return Outcome(None, why, usage=ruling.usage, fault=ruling.fault)
+        if not (verdict := result.verdict):
+            why = f"no verdict: {result.why_none}"
+            return Outcome(None, why, usage=result.usage, fault=result.fault)
+        return Outcome(*self.scored(case, verdict), verdict=verdict, usage=result.usage)
+
+    def sections(self, case: Case) -> dict[str, str]:
+        return sections_of(case, self.settings.sees)
+
+    def scored(self, case: Case, verdict: JudgeVerdict) -> tuple[float, str]:
+        """The verdict's score, and its explanation."""
         scale = self.settings.scale
         said = f"{verdict.value} of {scale[1]}" if scale else str(verdict.value)
         why = f"{said}: {verdict.reason}" if verdict.reason else said
-        value = self.rubric.value_of(verdict.value)
-        return Outcome(value, why, verdict=verdict, usage=ruling.usage)
+        return self.rubric.value_of(verdict.value), why
 
     def judge_for(self, case: Case) -> Judge | Outcome:
         """The judge to ask, or the outcome where none need be."""
-        if isinstance(judge := self._judge(), str):
-            return Outcome(None, f"not run: {judge}", applicable=False)
-        if self._session().judging.settled():
-            return _settled()
+        if isinstance(judge := self._running_judge(), Outcome):
+            return judge
         if self.settings.needs == "reference" and not case.expected.reference:
             return not_applicable("the row has no reference")
         if self.settings.needs == "context" and not any(text.strip() for text in case.context):
@@ -83,6 +92,11 @@ class RubricCheck:
             range=(0, 1),
         )
 
+    def _running_judge(self) -> Judge | Outcome:
+        if isinstance(judge := self._judge(), str):
+            return Outcome(None, f"not run: {judge}", applicable=False)
+        return _settled() if self._session().judging.settled() else judge
+
     def _judge(self) -> Judge | str:
         """The judge, or why there is none."""
         session = self._session()
@@ -93,24 +107,13 @@ class RubricCheck:
                 self._warned = True
                 logger.warning("%s is not run: %s", self.settings.name, NO_MODEL)
             return NO_MODEL
-        if not self._latest or self._latest.model != model:
+        if not self._latest or self._latest.model is not model:
             self._latest = Judge(self.rubric, self._form, model)
         return self._latest
 
-
-def judge_measure(rubric: Rubric) -> Measure:
-    check = RubricCheck(rubric)
-    return Measure(rubric.settings.name, check, check.info, check.on_failure)
-
-
-def sections_of(case: Case, rubric: Rubric) -> dict[str, str]:
-    """What the judge is shown."""
-    sections = {"question": case.question}
-    if case.context and "context" in rubric.settings.sees:
-        sections["context"] = "\n\n".join(case.context)
-    if case.expected.reference and "reference" in rubric.settings.sees:
-        sections["reference"] = BETWEEN_REFERENCES.join(case.expected.reference)
-    return {**sections, "answer": case.answer}
+    @property
+    def measure(self) -> Measure:
+        return Measure(self.settings.name, self, self.info, self.on_failure)
 
 
 def _settled() -> Outcome:

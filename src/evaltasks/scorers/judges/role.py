@@ -1,6 +1,7 @@
 """A model role as the command line gives it: a name, or a name with settings in braces."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -26,6 +27,7 @@ class Role:
         return self.name
 
 
+@lru_cache
 def parse_role(text: str) -> Role:
     """Read `provider/model`, or YAML or JSON with the keys of `inspect eval --model-role`."""
     if not text.lstrip().startswith("{"):

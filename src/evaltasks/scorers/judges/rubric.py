@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from evaltasks.calls.prompt_file import PromptSettings, read_prompt_file
-from evaltasks.common.validation import Number
+from evaltasks.common.validation import Number, plain_key
 from evaltasks.record.sources import Sources
 
-Section = Literal["reference", "context"]
+Section = Literal["reference", "context", "tool_calls", "transcript"]
 SHIPPED = Path(__file__).parent / "rubrics"
 
 
@@ -20,15 +20,22 @@ class RubricSettings(PromptSettings):
     version: str
     scale: tuple[int, int] | None = None
     threshold: Number | None = None
-    needs: Section | None = None
+    needs: Literal["reference", "context"] | None = None
     """What the rubric means nothing without."""
     sees: tuple[Section, ...] = ("reference", "context")
+
+    @field_validator("sees", mode="before")
+    @classmethod
+    def _sections(cls, given: Any) -> Any:
+        """`tool_calls, transcript` is a list too, and `tool-calls` the same name."""
+        names = given.split(",") if isinstance(given, str) else given
+        return list(map(plain_key, names)) if isinstance(names, list | tuple) else given
 
     @field_validator("scale", mode="before")
     @classmethod
     def _range(cls, given: Any) -> Any:
         """`5`, `1-5`, `1 to 5` and `[1, 5]` are the same scale."""
-        if given is None or isinstance(given, list):
+        if given is None or isinstance(given, list | tuple):
             return given
         ends = re.fullmatch(r"(?:(\d+) ?(?:-|–|\.\.|to) ?)?(\d+)", str(given).strip())
         if not ends:
