@@ -21,12 +21,12 @@ Entry = dict[str, Any]
 
 async def checked_digest(model: Model, pinned: str | None, session: Session) -> str | None:
     """The digest where it is known. One that was pinned and is not the one served is a fault."""
-    name = str(model)
-    if name not in session.models.digests:
+    name, server = str(model), _server(model)
+    if server and name not in session.models.digests:
         session.models.digests[name], _ = await session.in_flight.share(
-            name, lambda: _served_digest(model)
+            name, lambda: served_digest(server, model.name)
         )
-    served = session.models.digests[name]
+    served = session.models.digests.get(name)
     if pinned and served is None:
         raise RunFault(f"model-digest is pinned, but no Ollama server lists {name}")
     if pinned and served and not served.startswith(pinned):
@@ -35,6 +35,12 @@ async def checked_digest(model: Model, pinned: str | None, session: Session) -> 
             "pull the pinned model, or pin the new digest"
         )
     return served
+
+
+async def served_digest(base_url: str, name: str) -> str | None:
+    """The digest of the weights that the server has under a name such as `qwen3:4b`."""
+    found = _entry_of(name, await _listing(base_url, "tags")).get("digest")
+    return str(found).removeprefix("sha256:") if found else None
 
 
 def ollama_turn(model: Model, session: Session) -> AbstractAsyncContextManager[object]:
@@ -90,7 +96,7 @@ async def _fits(model: Model, texts: list[str], length: int) -> bool:
     message = {"role": "user", "content": "\n\n".join(texts)}
     body = {"model": model.name, "messages": [message], "max_tokens": 1}
     try:
-        _, text = await request("POST", _url(model, "v1/chat/completions"), 300, body)
+        _, text = await request("POST", _url(_server(model), "v1/chat/completions"), 300, body)
         read = int(json.loads(text)["usage"]["prompt_tokens"])
     except (RequestFailed, ValueError, LookupError, TypeError):
         return False  # some versions refuse what does not fit
@@ -108,10 +114,10 @@ async def _context_length(model: Model, session: Session) -> int | None:
 
 async def _loaded(model: Model) -> Entry:
     """Models that share their weights are listed once, under the name that was loaded first."""
-    loaded = await _listing(model, "ps")
-    if (named := _entry_of(model, loaded)) or not loaded:
+    loaded = await _listing(_server(model), "ps")
+    if (named := _entry_of(model.name, loaded)) or not loaded:
         return named
-    own = _weights(_entry_of(model, await _listing(model, "tags")))
+    own = _weights(_entry_of(model.name, await _listing(_server(model), "tags")))
     return next((entry for entry in loaded.values() if all(own) and _weights(entry) == own), {})
 
 
@@ -128,26 +134,23 @@ def _is_local(model: Model) -> bool:
     return str(model).startswith("ollama/") and not str(model).endswith(("-cloud", ":cloud"))
 
 
-def _url(model: Model, path: str) -> str:
-    return f"{(model.api.base_url or '').rstrip('/').removesuffix('/v1')}/{path}"
+def _server(model: Model) -> str:
+    """Empty for a model that is not Ollama's."""
+    return (model.api.base_url or "") if str(model).startswith("ollama/") else ""
 
 
-async def _served_digest(model: Model) -> str | None:
-    found = _entry_of(model, await _listing(model, "tags")).get("digest")
-    return str(found).removeprefix("sha256:") if found else None
+def _url(base_url: str, path: str) -> str:
+    return f"{base_url.rstrip('/').removesuffix('/v1')}/{path}"
 
 
-async def _listing(model: Model, kind: Literal["tags", "ps"]) -> dict[str, Entry]:
+async def _listing(base_url: str, kind: Literal["tags", "ps"]) -> dict[str, Entry]:
     """The server's models by name: all of them in `tags`, and the loaded ones in `ps`."""
-    if not str(model).startswith("ollama/") or not model.api.base_url:
-        return {}
     try:
-        _, text = await request("GET", _url(model, f"api/{kind}"), timeout=30)
+        _, text = await request("GET", _url(base_url, f"api/{kind}"), timeout=30)
         return {str(entry["name"]).lower(): entry for entry in json.loads(text)["models"]}
     except (RequestFailed, ValueError, LookupError, TypeError):
         return {}
 
 
-def _entry_of(model: Model, listing: dict[str, Entry]) -> Entry:
-    tag = model.name.lower()
-    return listing.get(f"{tag}:latest") or listing.get(tag) or {}
+def _entry_of(name: str, listing: dict[str, Entry]) -> Entry:
+    return listing.get(f"{name.lower()}:latest") or listing.get(name.lower()) or {}
