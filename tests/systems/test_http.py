@@ -8,7 +8,7 @@ import pytest
 
 from evaltasks import http_system
 from evaltasks.common.errors import UserError
-from evaltasks.systems.shapes import MAX_REPLY_BYTES
+from evaltasks.systems.reply import MAX_REPLY_BYTES
 from tests.calls.in_process import attempts, evaluate, inside, scores
 from tests.systems.shop_service import Send, ShopService
 
@@ -95,7 +95,7 @@ def test_one_bad_row_leaves_the_others_whole(project, service):
         (lambda: Send(200, b'{"answer": "ri', {"Content-Type": as_json}), "is not JSON"),
         (lambda: {"error": "no index"}, "its keys: error"),
         (lambda: Send(200, b"<!DOCTYPE html><p>right"), "a web page"),
-        (lambda: Send(200, b"data: right", {"Content-Type": "text/event-stream"}), "a stream"),
+        (lambda: Send(200, b"data: right", {"Content-Type": "text/event-stream"}), "cut off"),
         (lambda: Send(200, bomb, {"Content-Encoding": "gzip"}), "limit of 16 MB"),
         (lambda: Send(200, b"right \xff"), "not UTF-8"),
         (lambda: Send(200), "no body"),
@@ -184,7 +184,7 @@ def test_an_echoed_token_is_stored_nowhere_and_blocks_as_a_leak(project, service
         ("localhost:8000/a", {}, "should look like"),
         ("${SHOP_URL}", {"headers": {"Authorization": f"Bearer {TOKEN}"}}, "in clear"),
         (f"${{SHOP_URL}}/a?api_key={TOKEN}", {}, "in clear"),
-        ("${SHOP_URL}", {"body": {"q": "{inptu}"}}, "body needs {input}"),
+        ("${SHOP_URL}", {"body": {"q": "input"}}, "body needs {input}"),
         ("${SHOP_URL}", {"answer": "choices.0.text"}, "not a JMESPath expression"),
     ],
 )

@@ -83,8 +83,8 @@ def test_each_kind_of_failure_costs_only_its_own_row(project):
     assert scores(run, "key_facts") == [0, 0, 0, 0, 0, 1]
     assert [one.failure for one in attempts(run)[:4]] == [
         "no reply within 1 s",
-        "TimeoutError: the database",
-        "SystemExit: 3",
+        "TimeoutError: the database (shop.py:6)",
+        "SystemExit: 3 (shop.py:7)",
         "the reply is NoneType, not text or a dict",
     ]
 

@@ -8,7 +8,7 @@ from typing import Any
 # As OpenAI, Anthropic, LangChain and Gemini, Cohere, and tau-bench name them.
 ARGUMENT_KEYS = ("arguments", "input", "args", "parameters", "kwargs")
 # pydantic-ai and Vercel have names of their own.
-NAME_KEYS = ("name", "function", "tool_name", "toolName", "tool")
+NAME_KEYS = ("name", "function", "tool_name", "toolName")
 ID_KEYS = ("id", "call_id", "tool_call_id", "tool_use_id", "toolCallId", "toolUseId")
 
 

@@ -37,16 +37,20 @@ class PlayedTurn:
     cost: float | None = None
     expected: dict[str, Any] = field(default_factory=dict)
     """What the row expects of this turn alone."""
+    id: str | None = None
+    """That of the reply's message. An agent may put other messages before it in a later turn."""
     end: int = 0
     """How many messages the chat had after it."""
 
 
 def played_turns(sample: TaskState | EvalSample) -> list[PlayedTurn]:
     """At least one turn, whether our systems gave the replies or Inspect's own solvers did."""
-    turns = turns_in(sample.messages) or [PlayedTurn(end=len(sample.messages))]
+    turns = _turns_in(sample.messages) or [PlayedTurn(end=len(sample.messages))]
     if kept := [unpack(PlayedTurn, one) for one in sample.store.get(TURNS_KEY) or ()]:
-        ends = {turn.end for turn in kept}
-        others = [turn for turn in turns if turn.end not in ends]
+        ends = {message.id: end for end, message in enumerate(sample.messages, 1)}
+        for turn in kept:
+            turn.end = ends.get(turn.id, turn.end)
+        others = [turn for turn in turns if turn.id not in {None, *(one.id for one in kept)}]
         turns = sorted(kept + others, key=lambda turn: turn.end) if others else kept
     elif KEY in sample.store:
         facts, reply = reply_facts(sample.store), sample.store.get(REPLY_KEY) or {}
@@ -60,14 +64,14 @@ def played_turns(sample: TaskState | EvalSample) -> list[PlayedTurn]:
     return turns
 
 
-def turns_in(messages: Sequence[ChatMessage], start: int = 0) -> list[PlayedTurn]:
-    """The turns that the messages from `start` on show. One lasts until the user speaks again."""
+def _turns_in(messages: Sequence[ChatMessage]) -> list[PlayedTurn]:
+    """The turns that the messages show. One lasts until the user speaks again."""
     turns: list[PlayedTurn] = []
     turn = PlayedTurn()
     for end, message in enumerate(messages, 1):
         if message.role == "user":
             turn = PlayedTurn(message.text)
-        elif message.role == "assistant" and message.source != "input" and end > start:
+        elif message.role == "assistant" and message.source != "input":
             turn.tool_calls += [
                 {"name": call.function, "arguments": call.arguments}
                 for call in message.tool_calls or ()
@@ -75,7 +79,7 @@ def turns_in(messages: Sequence[ChatMessage], start: int = 0) -> list[PlayedTurn
             if message.source == "generate" or turn.tool_calls:  # else an example in the prompt
                 turns += [] if turn.end else [turn]
                 turn.answer = "\n\n".join(filter(None, [turn.answer, message.text]))
-                turn.refusal, turn.end = _refusal(message), end
+                turn.refusal, turn.id, turn.end = _refusal(message), message.id, end
     return turns
 
 

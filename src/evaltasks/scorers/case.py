@@ -9,10 +9,11 @@ from inspect_ai.solver import TaskState
 
 from evaltasks.dataset.expected import expected_in
 from evaltasks.dataset.row import Expected
+from evaltasks.dataset.turns import Turn, turns_of
 from evaltasks.record.chat import plain_chat
 from evaltasks.record.metric import Better
 from evaltasks.record.samples import question_of, vars_of
-from evaltasks.record.stamp import KEY
+from evaltasks.record.stamp import KEY, reply_facts
 from evaltasks.record.turns import CONVERSATION_KEY, PlayedTurn, added_up, played_turns, plus
 from evaltasks.scorers.check import Case, Outcome
 from evaltasks.systems.reply import without_reasoning
@@ -23,12 +24,13 @@ WHOLE_ROW = 0
 
 def case_of(sample: TaskState | EvalSample, targets: Sequence[str]) -> Case:
     turns = played_turns(sample)
-    if KEY not in sample.store:  # our systems have taken it out already
+    ours = reply_facts(sample.store).system is not None
+    if not ours:  # our systems have taken it out already
         for turn in turns:
             turn.answer = without_reasoning(turn.answer)
     chat = plain_chat(sample.messages)
     for turn in turns:
-        if turn.tool_calls and 0 < turn.end <= len(chat) and KEY in sample.store:
+        if turn.tool_calls and 0 < turn.end <= len(chat) and ours:
             chat[turn.end - 1].setdefault("tool_calls", turn.tool_calls)
 
     def case(turn: PlayedTurn, question: str, expected: Expected) -> Case:
@@ -51,16 +53,37 @@ def case_of(sample: TaskState | EvalSample, targets: Sequence[str]) -> Case:
         )
 
     whole = case(added_up(turns), question_of(sample.input), expected_of(sample.metadata, targets))
-    if len(turns) == 1 and not turns[0].expected:
+    if len(turns) == 1 and CONVERSATION_KEY not in sample.store:
         return whole
     for number, turn in enumerate(turns, 1):
         so_far = added_up(turns[:number])  # an answer may rest on what an earlier turn found
         own = replace(turn, context=so_far.context, state=so_far.state)
         asked = question_of(sample.messages[: max(turn.end - 1, 1)])
-        whole.turns.append(case(own, asked, Expected.model_validate(turn.expected)))
+        expected = Expected.model_validate(turn.expected)
+        whole.turns.append(replace(case(own, asked, expected), turn=number))
     if CONVERSATION_KEY in sample.store:
-        whole.question = whole.turns[-1].question
+        whole.question = whole.turns[-1].question if len(turns) > 1 else whole.question
+        whole.turns += _never_reached(sample.metadata, len(turns))
+    if len(whole.turns) == 1:
+        whole.turns = []
     return whole
+
+
+def _never_reached(metadata: Mapping[str, Any], played: int) -> list[Case]:
+    """What is expected of a turn that was not played has not been met."""
+    return [
+        Case(turn.input, "", turn.expected, turn=number)
+        for number, turn in enumerate(scripted(metadata), 2)
+        if number > played and turn.expected
+    ]
+
+
+def scripted(metadata: Mapping[str, Any]) -> list[Turn]:
+    """The row's `turns`. A column of that name may also hold something else."""
+    try:
+        return turns_of(metadata)
+    except ValueError:
+        return []
 
 
 def expected_of(metadata: Mapping[str, Any], targets: Sequence[str]) -> Expected:
@@ -80,8 +103,8 @@ def cases_for(case: Case, turns: Turns) -> Iterator[tuple[int, Case]]:
         yield WHOLE_ROW, case
         return
     of_row = _given(case.expected)
-    for number, turn in enumerate(case.turns, 1):
-        own = _given(turn.expected)
+    for place, turn in enumerate(case.turns, 1):
+        number, own = turn.turn or place, _given(turn.expected)
         if turns == "every":
             yield number, replace(turn, expected=case.expected)
         if own:
@@ -119,5 +142,6 @@ def worst_of(checked: list[tuple[int, Outcome]], better: Better) -> Outcome:
         worst,
         explanation=f"turn {number}: {worst.explanation}" if number else worst.explanation,
         usage=usage,
+        more_verdicts=[one.verdict for _, one in checked if one.verdict and one is not worst],
         fault=next((outcome.fault for _, outcome in checked if outcome.fault), None),
     )

@@ -28,6 +28,7 @@ class Case:
         refusal: Set when the model's `refusal` field or a content filter declined.
         transcript: The whole chat as `{"role", "content"}` dicts, with the replies' `tool_calls`.
         turns: One case for each turn, with that turn's own `expected`. Empty for a single turn.
+        turn: The number of such a turn, from 1. It is 0 for the row as a whole.
         seconds: The system's time, in all turns. None where it is not known.
         cost: The system's US dollars, in all turns. None where they are not known.
     """
@@ -48,15 +49,17 @@ class Case:
     turns: list["Case"] = field(default_factory=list)
     seconds: float | None = None
     cost: float | None = None
+    turn: int = 0
 
 
 @dataclass(slots=True)
 class Outcome:
-    """What a check made of one case."""
+    """What a check made of one case: `Outcome(1.0, "names the order")`."""
 
     value: float | None
     """Within the scorer's range. None is unscored, which never passes."""
     explanation: str
+    """Why, in a few words. Reports show it beside the answer."""
     applicable: bool = True
     verdict: JudgeVerdict | None = None
     usage: Usage | None = None
@@ -65,6 +68,8 @@ class Outcome:
     """The score of each named part, such as a field. The gate tests each as a slice."""
     classes: tuple[str, str] | None = None
     """A classifier's expected class, and the one given."""
+    more_verdicts: list[JudgeVerdict] = field(default_factory=list)
+    """A judge's verdicts on the other turns."""
 
 
 def not_applicable(why: str) -> Outcome:

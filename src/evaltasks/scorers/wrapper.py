@@ -1,18 +1,24 @@
 """Turns a check into an Inspect scorer."""
 
+import asyncio
 import inspect
 import math
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass, replace
-from typing import get_args
+from typing import Any, get_args
 
 from inspect_ai.scorer import Score, Scorer, Target, mean, stderr
 from inspect_ai.solver import TaskState
 
+from evaltasks.calls.session import Judging, new_session, using
 from evaltasks.common.errors import UserError
 from evaltasks.common.hashing import digest
 from evaltasks.common.wording import one_line
 from evaltasks.privacy.masking import mask_error
+from evaltasks.project.policy_file import load_policy
+from evaltasks.project.root import project_root
 from evaltasks.record.metric import Better, MetricInfo
 from evaltasks.record.packing import seal
 from evaltasks.record.samples import failure_of, question_of
@@ -24,7 +30,8 @@ from evaltasks.record.stamp import (
     reply_facts,
     stamp_of,
 )
-from evaltasks.scorers.case import Turns, case_of, cases_for, worst_of
+from evaltasks.record.turns import CONVERSATION_KEY
+from evaltasks.scorers.case import Turns, case_of, cases_for, scripted, worst_of
 from evaltasks.scorers.check import Case, Check, Outcome
 
 MEAN = [mean(), stderr()]
@@ -112,7 +119,20 @@ def check_scorer(
 
 
 def measure_scorer(measure: Measure, named: bool) -> Scorer:
-    async def score(state: TaskState, target: Target) -> Score:
+    """An Inspect scorer. `await scorer(case)` and `scorer.check(case)` score one `Case`."""
+
+    async def score(state: Any, target: Any = None) -> Any:
+        return await (measure(state) if isinstance(state, Case) else score_sample(state, target))
+
+    def check(case: Case, grader: str | None = None) -> Outcome:
+        """Score one case and wait for it, in any code. `grader` is the model of a judge."""
+        root = project_root()
+        with using(new_session(root, load_policy(root), Judging(grader=grader))):
+            context = copy_context()
+        with ThreadPoolExecutor(1) as thread:  # the caller may be inside an event loop
+            return thread.submit(lambda: context.run(asyncio.run, measure(case))).result()
+
+    async def score_sample(state: TaskState, target: Target) -> Score:
         case = case_of(state, target.target)
         reply = reply_facts(state.store)
         reply.failure = failure_of(state)
@@ -123,9 +143,10 @@ def measure_scorer(measure: Measure, named: bool) -> Scorer:
             SCORING_PASS,
             outcome.verdict,
             outcome.usage,
-            outcome.fault,
+            outcome.fault or _unplayed_turns(state, case),
             parts=outcome.parts,
             classes=outcome.classes,
+            more_verdicts=outcome.more_verdicts,
         )
         if not any(KEY in (other.metadata or {}) for other in (state.scores or {}).values()):
             question = question_of(state.input)
@@ -140,7 +161,15 @@ def measure_scorer(measure: Measure, named: bool) -> Scorer:
         )
 
     score.measure = measure  # type: ignore[attr-defined]
+    score.check = check  # type: ignore[attr-defined]
     return score
+
+
+def _unplayed_turns(state: TaskState, case: Case) -> str | None:
+    """Without `conversation`, what a row expects of its turns would go unchecked."""
+    if CONVERSATION_KEY in state.store or not any(one.expected for one in scripted(case.metadata)):
+        return None
+    return "rows expect something of their turns, which were not played: use conversation(system)"
 
 
 def measure_of(scorer: object) -> Measure | None:

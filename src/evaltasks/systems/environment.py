@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from evaltasks.common.errors import UserError
 from evaltasks.privacy.secrets import SHORTEST_GUESSED_SECRET, Redactor
+from evaltasks.systems.placeholders import placeholders
 
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 TOKEN_IN_PATH = re.compile(r"[A-Za-z0-9]{20,}|[0-9a-f-]{36}")  # as in a webhook's URL
@@ -42,11 +43,14 @@ class Environment:
                 self._private[f"{variable} token"] = token
         return VARIABLE.sub(lambda found: self._value(found[1]), template)
 
-    def url(self, template: str) -> str:
+    def url(self, template: str, has_free_port: bool = False) -> str:
         """Where a service is, is no secret; what a variable adds after the host may be."""
         url = VARIABLE.sub(self._in_url, template)
         try:
-            parts, written = urlsplit(url), urlsplit(template)
+            parts, written = (
+                urlsplit(url.replace(":{port}", ":1") if has_free_port else url),
+                urlsplit(template),
+            )
             usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
         except ValueError:
             usable = False
@@ -83,7 +87,7 @@ class Environment:
         return value
 
     def _refuse_a_literal(self, name: str, template: str) -> None:
-        if template and CREDENTIAL.search(name) and not VARIABLE.search(template):
+        if template and CREDENTIAL.search(name) and not placeholders(template):
             raise UserError(
                 f"{self._system}: Inspect would log the value of {name} in clear. Keep it in an "
                 "environment variable, and write ${NAME} in its place"

@@ -10,7 +10,7 @@ from evaltasks.common.files.grid import name_key
 
 _NAME = r"\w(?:[\w .-]*\w)?"
 PLACEHOLDER = re.compile(rf"\{{\{{ ?({_NAME}) ?\}}\}}|\{{({_NAME})\}}")
-BUILT_IN = frozenset(("input", "messages", "message", "conversation_id"))
+BUILT_IN = frozenset(("input", "messages", "message", "vars", "conversation_id"))
 _MISSING = object()
 
 
@@ -62,8 +62,8 @@ def check_placeholders(
     known = {name_key(column): column for column in [*columns, *variables]}
     for name in unfilled:
         column = known.get(name_key(name)) or known.get(name_key(name.partition(".")[0]))
-        if column in variables:
-            raise RunFault(f"{{{name}}} is not filled in: the variable is {{{column}}}")
+        if column in variables or column in BUILT_IN:
+            raise RunFault(f"{{{name}}} is not filled in: did you mean {{{column}}}?")
         if column:
             raise RunFault(
                 f"{{{name}}} is not filled in: {column} is in the golden set, but is not a "

@@ -1,31 +1,35 @@
 """A system that is a Python function."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from inspect_ai.solver import Solver, solver
 
 from evaltasks.project.root import project_root
 from evaltasks.systems.function import ProjectFunction, Target
-from evaltasks.systems.request import Request
 from evaltasks.systems.solver import DEFAULT_TIMEOUT, system_info, system_solver
 
 
 @solver
 def python_system(
-    target: Target, *, sources: Sequence[str] | None = None, timeout: float = DEFAULT_TIMEOUT
+    target: Target,
+    *,
+    setup: Target | None = None,
+    python: str | Path | None = None,
+    sources: Sequence[str] | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
 ) -> Solver:
-    """Call `module:function`, sync or async, with each row's input.
+    """Call `module:function`, sync or async, with each row's input and its variables by name.
 
     Args:
-        target: The function, named from the project root.
+        target: The function, named from the project root. A generator streams its answer.
+        setup: A function or context manager, sync or async, that runs once and is not timed.
+        python: The project's own interpreter, such as `.venv/bin/python`, to run both in.
         sources: Globs of files that it depends on, besides the project's modules that it imports.
         timeout: Seconds after which a row fails.
     """
     root = project_root()
-    function = ProjectFunction(target, root)
-
-    async def call(request: Request) -> object:
-        return await function(request.input)
-
-    info = system_info(function.name, function.name, root, sources, function.modules)
-    return system_solver(call, info, timeout)
+    function = ProjectFunction(target, root, setup, python)
+    settings = [function.name, setup] if isinstance(setup, str) else function.name
+    info = system_info(function.name, settings, root, sources, function.modules)
+    return system_solver(function.answer, info, timeout, prepare=function.ready)

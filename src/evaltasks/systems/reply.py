@@ -20,10 +20,12 @@ from pydantic_core import to_json
 from evaltasks.common.hashing import digest
 from evaltasks.common.validation import explain
 from evaltasks.record.tool_call import without_id
+from evaltasks.record.turns import FILTERED
 
 MAX_ANSWER_CHARACTERS = 1_000_000
-REPLY_FIELDS = ("answer", "retrieved", "retrieved_ids", "tool_calls", "refusal")
-"""An object with none of these is no reply."""
+MAX_REPLY_BYTES = 16 * 2**20
+TOO_LARGE = f"the reply is larger than the limit of {MAX_REPLY_BYTES // 2**20} MB"
+REPLY_FIELDS = ("answer", "retrieved", "retrieved_ids", "tool_calls")
 REASONING = {"<think>": "</think>", "<thinking>": "</thinking>", "[THINK]": "[/THINK]"}
 END_OF_REASONING = re.compile("|".join(map(re.escape, REASONING.values())))
 # As OpenAI, Anthropic, Gemini, Bedrock, Vercel and Ollama name them, in lower case with no `_`.
@@ -35,7 +37,16 @@ PARTS_OF_TOKENS = (
 
 
 class SystemFailure(Exception):
-    """Raise this in a system to fail one row. Its message is shown, with no traceback."""
+    """Raise this in a system to fail one row.
+
+    Args:
+        message: What the reports show, as it is.
+        details: More for the log, such as all that a program wrote to stderr.
+    """
+
+    def __init__(self, message: str = "", details: str = "") -> None:
+        super().__init__(message)
+        self.details = details
 
 
 class TimedOut(SystemFailure):
@@ -135,6 +146,12 @@ class Reply(BaseModel):
             rest += [self.state, self.refusal]
         return digest(rest, 12) if any(rest) else ""
 
+    @property
+    def legacy_hash(self) -> str:
+        """`context_hash` as baselines of format 1 hold it: with the calls' ids, and no state."""
+        rest = [self.retrieved, self.context, self.tool_calls]
+        return digest(rest, 12) if any(rest) else ""
+
     def mapped(self, change: Callable[[Any], Any]) -> Self:
         """A copy whose given fields went through `change`, such as a redactor."""
         return self.model_validate(change(self.model_dump(exclude_unset=True)))
@@ -143,6 +160,13 @@ class Reply(BaseModel):
 def _plain(given: Any, fallback: Callable[[Any], Any] | None = str) -> Any:
     """A copy in JSON's types: models and dataclasses become dicts, and dates become text."""
     return json.loads(to_json(given, inf_nan_mode="null", fallback=fallback))
+
+
+def is_reply(given: object) -> bool:
+    """Whether it is an object that holds a reply, and not just some JSON."""
+    return isinstance(given, dict) and (
+        not given.keys().isdisjoint(REPLY_FIELDS) or isinstance(given.get("refusal"), str)
+    )
 
 
 def parse_reply(given: object) -> Reply:
@@ -156,12 +180,13 @@ def parse_reply(given: object) -> Reply:
     if not isinstance(given, dict):
         raise SystemFailure(f"the reply is {type(given).__name__}, not text or a dict")
     fields = {key: value for key, value in given.items() if value is not None}
-    if fields.keys().isdisjoint(REPLY_FIELDS):
+    if not is_reply(fields):
         keys = ", ".join(map(str, given)) or "none"
         raise SystemFailure(f"the reply has no answer, retrieved or tool_calls (its keys: {keys})")
     if isinstance(answer := fields.get("answer"), str):
         fields["answer"] = without_reasoning(_with_whole_characters(answer))
-    if not fields.get("answer") and isinstance(words := fields.get("refusal"), str):
+    words = fields.get("refusal")
+    if fields.get("answer", "") == "" and isinstance(words, str) and words != FILTERED:
         fields["answer"] = words  # OpenAI sends them in place of the content
     try:
         return Reply.model_validate(fields)

@@ -43,6 +43,7 @@ class Request:
             "messages": [{"role": "user", "content": given}] if isinstance(given, str) else given,
             "message": last_question(given),
             "conversation_id": self.conversation_id,
+            "vars": self.vars,
             **self.vars,
         }
 

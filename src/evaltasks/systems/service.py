@@ -16,8 +16,7 @@ from yarl import URL
 from evaltasks.calls.breaker import MAX_FAILURES
 from evaltasks.privacy.secrets import Redactor
 from evaltasks.systems.placeholders import as_text
-from evaltasks.systems.reply import SystemFailure, TimedOut
-from evaltasks.systems.shapes import MAX_REPLY_BYTES, TOO_LARGE
+from evaltasks.systems.reply import MAX_REPLY_BYTES, TOO_LARGE, SystemFailure, TimedOut
 
 BUSY = (429, 502, 503, 504)
 REDIRECTS = (301, 302, 303, 307, 308)
@@ -30,30 +29,45 @@ _client: RunVar[tuple[aiohttp.ClientSession, object]] = RunVar("evaltasks HTTP c
 
 
 @dataclass(slots=True)
+class Sent:
+    url: str
+    headers: dict[str, str]
+    body: Any
+
+
+@dataclass(slots=True)
 class Response:
     status: int
     headers: Mapping[str, str]
     content_type: str
     charset: str | None
     body: bytes
+    arrivals: list[tuple[int, float]]
+    """After each chunk: how many bytes had come, and the clock."""
+    started: float = 0.0
     seconds: float = 0.0
+
+    @property
+    def is_framed(self) -> bool:
+        """Whether HTTP marked the body's end. Otherwise a lost connection looks like the end."""
+        return "Content-Length" in self.headers or "Transfer-Encoding" in self.headers
+
+    def seconds_until(self, size: int) -> float:
+        return next(clock for come, clock in self.arrivals if come >= size) - self.started
 
 
 class Service:
-    def __init__(
-        self, url: str, method: str, headers: dict[str, str], timeout: float, redact: Redactor
-    ) -> None:
-        self._url, self._method, self._headers = URL(url), method, headers
-        self._timeout, self._redact = timeout, redact
+    def __init__(self, method: str, timeout: float, redact: Redactor) -> None:
+        self._method, self._timeout, self._redact = method, timeout, redact
         self._not_before = 0.0
         self._given_up = 0
 
-    async def ask(self, body: Any) -> Response:
+    async def ask(self, sent: Sent) -> Response:
         """Waiting for a busy service counts neither against the time-out nor as latency."""
         waited = 0.0
         for tried in range(MAX_TRIES):
             await self._until_welcome()
-            response = await self._try(body)
+            response = await self._try(sent)
             if response.status not in BUSY:
                 self._given_up = 0
                 break
@@ -74,28 +88,31 @@ class Service:
         while (left := self._not_before - time.monotonic()) > 0:
             await anyio.sleep(left)
 
-    async def _try(self, body: Any) -> Response:
+    async def _try(self, sent: Sent) -> Response:
         started = time.monotonic()
         try:
             with anyio.fail_after(self._timeout):
                 try:
-                    response = await self._follow(body)
+                    response = await self._follow(sent)
                 except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError):
                     # A service may close an idle connection just as we use it again.
-                    response = await self._follow(body)
+                    response = await self._follow(sent)
         except TimeoutError:
             raise TimedOut(f"no reply within {self._timeout:g} s") from None
         except aiohttp.ClientConnectorError as error:
             place = f"{error.host}:{error.port}"
             raise SystemFailure(f"cannot connect to {place}: {error.os_error}") from None
+        except aiohttp.ClientPayloadError:
+            raise SystemFailure("the reply was cut off: the connection closed early") from None
         except aiohttp.ClientError as error:
             raise SystemFailure(f"{type(error).__name__}: {error}") from None
-        response.seconds = time.monotonic() - started
+        response.started, response.seconds = started, time.monotonic() - started
         return response
 
-    async def _follow(self, body: Any) -> Response:
+    async def _follow(self, sent: Sent) -> Response:
         """Redirects are followed here: clients drop `Authorization`, but not `X-Api-Key`."""
-        url, method, headers = self._url, self._method, self._headers
+        url = first = URL(sent.url)
+        method, headers, body = self._method, sent.headers, sent.body
         if method == "GET":
             url, body = url.extend_query({k: as_text(v) for k, v in body.items()}), None
         for _ in range(MAX_REDIRECTS + 1):
@@ -103,7 +120,7 @@ class Service:
             if response.status not in REDIRECTS or "Location" not in response.headers:
                 return response
             target = url.join(URL(response.headers["Location"]))
-            if not _same_service(self._url, target):
+            if not _same_service(first, target):
                 headers = {}
                 if self._redact(str(target)) != str(target):
                     raise SystemFailure(f"a redirect would carry a secret to {target.host}")
@@ -119,14 +136,25 @@ async def _send(method: str, url: URL, headers: dict[str, str], body: Any) -> Re
     async with client.request(
         method, url, headers=headers, json=body, allow_redirects=False, proxy=proxy
     ) as response:
-        data = bytearray()
+        data, arrivals = bytearray(), []
         async for chunk in response.content.iter_any():
             data += chunk
+            arrivals.append((len(data), time.monotonic()))
             if len(data) > MAX_REPLY_BYTES:
                 raise SystemFailure(TOO_LARGE)
-        return Response(
-            response.status, response.headers, response.content_type, response.charset, bytes(data)
-        )
+        kind, charset = response.content_type, response.charset
+        return Response(response.status, response.headers, kind, charset, bytes(data), arrivals)
+
+
+async def answers(origin: str) -> bool:
+    """Whether a service at this address is up: any reply counts but "not yet"."""
+    client = await _shared_client()
+    patience = aiohttp.ClientTimeout(total=5)
+    try:
+        async with client.get(origin, allow_redirects=False, timeout=patience) as response:
+            return response.status not in (502, 503, 504)
+    except (aiohttp.ClientError, TimeoutError):
+        return False
 
 
 async def _shared_client() -> aiohttp.ClientSession:

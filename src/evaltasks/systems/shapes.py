@@ -1,4 +1,4 @@
-"""The shape of what a service or a program is sent, and of what it sends back."""
+"""Finding a reply's fields in what a service or a program sends back."""
 
 import json
 import re
@@ -9,21 +9,24 @@ import jmespath
 from jmespath.exceptions import JMESPathError
 
 from evaltasks.common.errors import UserError
+from evaltasks.record.turns import FILTERED
 from evaltasks.systems.placeholders import as_text
-from evaltasks.systems.reply import REPLY_FIELDS, SystemFailure
+from evaltasks.systems.reply import REPLY_FIELDS, SystemFailure, is_reply
 
-MAX_REPLY_BYTES = 16 * 2**20
-TOO_LARGE = f"the reply is larger than the limit of {MAX_REPLY_BYTES // 2**20} MB"
 STARTS_A_REPLY = re.compile(rf'^\{{\s*"({"|".join(REPLY_FIELDS)}|context)"\s*:', re.MULTILINE)
-
-
-def check_body(system: str, body: Mapping[str, Any]) -> Mapping[str, Any]:
-    written = json.dumps(body)
-    if "{input}" not in written and '"{messages}"' not in written:
-        raise UserError(f"{system}: body needs {{input}} or {{messages}}, where the row goes")
-    if "${" in written:
-        raise UserError(f"{system}: ${{NAME}} is not filled in inside body")
-    return body
+PLAIN_FIELDS = {
+    **dict.fromkeys(("retrieved", "retrieved_ids", "context", "tool_calls"), list),
+    **dict.fromkeys(("state", "usage", "metadata"), dict),
+    "model": str,
+}
+"""Beside an answer of the service's own shape, these keep their meaning if they have their type."""
+REFUSAL = jmespath.compile(
+    "refusal || choices[0].message.refusal || choices[0].delta.refusal || "
+    f"(choices[0].finish_reason == '{FILTERED}' || stop_reason == 'refusal') && '{FILTERED}'"
+)
+FIRST_PATHS = ("answer", "retrieved", "context", "tool_calls")
+"""Stored fingerprints hold these even where they are not set."""
+MAY_BE_ABSENT = ("tool_calls", "metadata")
 
 
 def decoded(data: bytes, charset: str | None = None) -> str:
@@ -34,14 +37,15 @@ def decoded(data: bytes, charset: str | None = None) -> str:
 
 
 class ReplyShape:
-    """Finds a reply's fields by their JMESPath expressions."""
+    """A JMESPath expression for each field of a reply that is not under its own name."""
 
     def __init__(self, system: str, paths: Mapping[str, str | None]) -> None:
-        self._paths = {}
-        for field, path in paths.items():
+        self.settings = {name: path for name, path in paths.items() if path or name in FIRST_PATHS}
+        self.paths = {}
+        for field, path in self.settings.items():
             try:
                 if path is not None:
-                    self._paths[field] = jmespath.compile(path)
+                    self.paths[field] = jmespath.compile(path)
             except JMESPathError:
                 raise UserError(
                     f"{system}: {field}={path!r} is not a JMESPath expression, such as "
@@ -50,7 +54,7 @@ class ReplyShape:
 
     def read(self, text: str, is_json: bool = False) -> object:
         """Text that was not declared as JSON is the answer itself, unless it holds a reply."""
-        must_parse = is_json or bool(self._paths)
+        must_parse = is_json or bool(self.paths)
         try:
             parsed = json.loads(text)
         except (ValueError, RecursionError):
@@ -58,34 +62,33 @@ class ReplyShape:
                 raise SystemFailure(f"the reply is not JSON: {text or 'it is empty'}") from None
             # Taken as text, its context would pass for the answer.
             found = STARTS_A_REPLY.search(text)
-            if found and not re.search("```|<think>", text[: found.start()]):
+            if found and not re.search(r"```|<think|\[THINK]", text[: found.start()]):
                 raise SystemFailure(
                     f"the reply's JSON is cut off, or has other output around it: {text}"
                 ) from None
             return text.strip()
-        if self._paths:
-            return self._picked(parsed)
-        is_reply = isinstance(parsed, dict) and not parsed.keys().isdisjoint(REPLY_FIELDS)
-        return parsed if is_reply or must_parse else text.strip()
-
-    def _picked(self, parsed: object) -> dict[str, Any]:
-        reply = {field: path.search(parsed) for field, path in self._paths.items()}
-        if "answer" not in reply and isinstance(parsed, dict):
-            reply = {**parsed, **reply}
-        elif isinstance(parsed, dict):
-            # Beside an answer of the service's own shape, only the plain names keep their meaning.
-            kept = ("retrieved", "retrieved_ids", "context", "tool_calls")
-            reply = {key: parsed[key] for key in kept if isinstance(parsed.get(key), list)} | reply
-            if isinstance(parsed.get("model"), str):
-                reply.setdefault("model", parsed["model"])
-        # A mistyped path must not pass for a system that found nothing.
-        needed = ("retrieved", "context", *(() if reply.get("tool_calls") else ("answer",)))
-        for field in needed:
-            if field in self._paths and reply[field] is None:
-                keys = f" (its keys: {', '.join(parsed)})" if isinstance(parsed, dict) else ""
-                raise SystemFailure(
-                    f"the reply has nothing at {self._paths[field].expression}{keys}"
-                )
+        if not self.paths:
+            return parsed if is_reply(parsed) or must_parse else text.strip()
+        reply = self.fields_in(parsed)
+        if "answer" not in self.paths and isinstance(parsed, dict):
+            reply = parsed | reply
+        self.check(reply, parsed)
         if reply.get("answer") is not None:
             reply["answer"] = as_text(reply["answer"])
         return reply
+
+    def fields_in(self, parsed: object) -> dict[str, Any]:
+        """What the paths find in one JSON value, and what it holds under the usual names."""
+        given = parsed if isinstance(parsed, dict) else {}
+        reply = {k: given[k] for k, kind in PLAIN_FIELDS.items() if isinstance(given.get(k), kind)}
+        if isinstance(refusal := REFUSAL.search(parsed), str):
+            reply["refusal"] = refusal
+        return reply | {field: path.search(parsed) for field, path in self.paths.items()}
+
+    def check(self, reply: Mapping[str, Any], parsed: object) -> None:
+        """A mistyped path must not pass for a system that found nothing."""
+        for field, path in self.paths.items():
+            needless = field in MAY_BE_ABSENT or (field == "answer" and reply.get("tool_calls"))
+            if reply.get(field) is None and not needless and not reply.get("refusal"):
+                keys = f" (its keys: {', '.join(parsed)})" if isinstance(parsed, dict) else ""
+                raise SystemFailure(f"the reply has nothing at {path.expression}{keys}")

@@ -17,9 +17,10 @@ from evaltasks.privacy.masking import mask_error
 from evaltasks.privacy.secrets import Redactor
 from evaltasks.project.sources import snapshot
 from evaltasks.record.chat import plain_chat
+from evaltasks.record.packing import unseal
 from evaltasks.record.run import SystemInfo
 from evaltasks.record.samples import vars_of
-from evaltasks.record.stamp import KEY, ReplyFacts, reply_facts
+from evaltasks.record.stamp import KEY, ReplyFacts, RowFacts, reply_facts
 from evaltasks.record.turns import CONVERSATION_KEY
 from evaltasks.record.turns import REPLY_KEY as REPLY_KEY
 from evaltasks.systems.crash import crash_of
@@ -57,14 +58,17 @@ def system_solver(
     secrets: Mapping[str, str] | None = None,
     black_box: bool = True,
     placeholders: Collection[str] = (),
+    prepare: Callable[[], Awaitable[object]] | None = None,
+    gateway: bool = False,
 ) -> Solver:
     """A solver around `call`, which returns a reply or raises.
 
     A failure is recorded, not raised: Inspect would end the run, or drop the row from its means.
     `placeholders` are the names in the system's templates that only a variable can fill.
+    `prepare` is awaited before each call, and is not timed.
     """
     find_session = session_finder()
-    terms = Terms(timeout, Redactor(secrets), black_box, environment_hash())
+    terms = Terms(timeout, Redactor(secrets), black_box, environment_hash(), gateway)
     wanted = set(placeholders) - BUILT_IN
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
@@ -76,8 +80,11 @@ def system_solver(
         with failures_into(facts, state, session.root, secrets):
             facts.system = identity if isinstance(identity, SystemInfo) else await identity(session)
             check_placeholders(wanted, request.vars, columns_of(state))
+            if prepare:
+                await prepare()
             reply = await metered_reply(call, request, facts, terms)
-            facts.first_token = facts.first_token or request.first_token
+            if request.first_token and not facts.first_token:
+                facts.first_token = round(request.first_token, 4)
         add_reply(state, reply, facts)
         return state
 
@@ -97,6 +104,8 @@ def request_of(state: TaskState, session: Session) -> Request:
 
 def columns_of(state: TaskState) -> Iterator[str]:
     """The names of the golden set's columns."""
+    if KEY in state.metadata:
+        yield from unseal(RowFacts, state.metadata[KEY]).columns
     yield from (name for name in state.metadata if name != KEY)
 
 
@@ -111,7 +120,9 @@ def failures_into(
         facts.failure = facts.fault = Redactor(secrets)(str(fault))
     except (SystemFailure, CallFailed) as failure:
         facts.failure = one_line(mask_error(str(failure), secrets), 300)
+        if details := getattr(failure, "details", ""):
+            state.store.set(TRACEBACK_KEY, mask_error(details, secrets))
     except (Exception, SystemExit) as error:
         crash = crash_of(error)
-        facts.failure = one_line(mask_error(str(crash), secrets), 300) + crash.place(root)
+        facts.failure = crash.summary(root, secrets)
         state.store.set(TRACEBACK_KEY, mask_error(crash.traceback, secrets))

@@ -33,7 +33,11 @@ def add_reply(state: TaskState, reply: Reply, facts: ReplyFacts) -> None:
     if earlier or CONVERSATION_KEY in state.store:
         given = reply.model_dump(exclude={"model", "cost"})
         turn = PlayedTurn(
-            asked, **given, seconds=facts.seconds, cost=facts.usd, end=len(state.messages)
+            asked,
+            **given,
+            seconds=facts.seconds,
+            cost=facts.usd,
+            id=state.output.message.id,
         )
         state.store.set(TURNS_KEY, [pack(one) for one in [*earlier, turn]])
     if earlier:
@@ -47,8 +51,20 @@ def add_reply(state: TaskState, reply: Reply, facts: ReplyFacts) -> None:
         state.store.set(REPLY_KEY, rest)
 
 
+def add_facts(state: TaskState, more: ReplyFacts) -> None:
+    """Add what happened between the turns. Its calls are spent, but are not the system's cost."""
+    facts = reply_facts(state.store)
+    facts.system = more.system or facts.system
+    facts.failure, facts.fault = facts.failure or more.failure, facts.fault or more.fault
+    facts.replayed = more.replayed and (facts.replayed if facts.calls else bool(more.calls))
+    facts.calls, facts.usage = facts.calls + more.calls, plus(facts.usage, more.usage)
+    state.store.set(KEY, seal(facts))
+
+
 def _describe(facts: ReplyFacts, reply: Reply) -> None:
     facts.context_hash = reply.context_hash
+    if reply.tool_calls or reply.state is not None or reply.refusal:
+        facts.legacy_hash = None if reply.legacy_hash == facts.context_hash else reply.legacy_hash
     if facts.system and reply.model:
         facts.system = replace(facts.system, model=reply.model)
     if facts.failure:
@@ -70,6 +86,7 @@ def _together(before: ReplyFacts, now: ReplyFacts, answer_before: str) -> ReplyF
         now,
         system=before.system if now.failure else now.system,
         context_hash=digest([answer_before, before.context_hash, now.context_hash], 12),
+        legacy_hash=None,
         seconds=plus(before.seconds, now.seconds),
         usd=None if unpriced else plus(before.usd, now.usd),
         usage=plus(before.usage, now.usage),

@@ -1,0 +1,97 @@
+"""The events of a stream, from server-sent events or JSON lines, and whether they are all there."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import jmespath
+
+from evaltasks.systems.placeholders import as_text
+from evaltasks.systems.reply import SystemFailure
+from evaltasks.systems.shapes import decoded
+
+SERVER_SENT = "text/event-stream"
+STREAM_TYPE = re.compile(rf"{SERVER_SENT}|.*(ndjson|jsonl|json-?lines|stream\+json)")
+LAST_EVENTS = {"done", "end", "finish", "complete", "completed", "close"}
+LAST_EVENTS |= {"message_stop", "response.completed", "response.incomplete"}
+IS_LAST = jmespath.compile(
+    "done == `true` || choices[0].finish_reason || candidates[0].finishReason"
+)
+# OpenAI's two APIs, Anthropic, Gemini and Ollama always say when they are done.
+PROMISES_A_LAST = jmespath.compile(
+    "done == `false` || choices || candidates || type == 'message_start' || "
+    "type == 'response.created'"
+)
+CUT_OFF = "the stream was cut off"
+
+
+@dataclass(slots=True)
+class Event:
+    name: str
+    text: str
+    data: Any
+    """The text as JSON, or the text itself."""
+    end: int
+    """How many bytes of the stream had come with it."""
+
+    @property
+    def kind(self) -> str:
+        fields = self.data if isinstance(self.data, dict) else {}
+        return str(fields.get("type") or fields.get("event") or self.name).lower()
+
+    @property
+    def is_last(self) -> bool:
+        done = self.text.strip() == "[DONE]" or self.kind in LAST_EVENTS
+        return done or bool(IS_LAST.search(self.data))
+
+
+def events_in(body: bytes, content_type: str) -> list[Event]:
+    """Raises for a stream that reports an error, or that ends in the middle of an event."""
+    events = list(_server_sent(body) if content_type == SERVER_SENT else _json_lines(body))
+    for event in events:
+        error = event.data.get("error") if isinstance(event.data, dict) else None
+        if error or event.kind in ("error", "response.failed"):
+            raise SystemFailure(f"the stream ended in an error: {as_text(error or event.text)}")
+    return events
+
+
+def promises_an_end(events: Sequence[Event]) -> bool:
+    return bool(events and any(PROMISES_A_LAST.search(event.data) for event in events[:3]))
+
+
+def _server_sent(body: bytes) -> Iterator[Event]:
+    name, data, end = "", list[str](), 0
+    for line in body.splitlines(keepends=True):
+        end += len(line)
+        field, _, value = decoded(line.rstrip(b"\r\n")).partition(":")
+        if field == "event":
+            name = value.strip()
+        elif field == "data":
+            data.append(value.removeprefix(" "))
+        elif not line.strip(b"\r\n") and (name or data):
+            yield _event(name, "\n".join(data), end)
+            name, data = "", []
+    if name or data:
+        if not (unfinished := _event(name, "\n".join(data), end)).is_last:
+            raise SystemFailure(f"{CUT_OFF} in the middle of an event")
+        yield unfinished
+
+
+def _json_lines(body: bytes) -> Iterator[Event]:
+    end = 0
+    for line in body.splitlines(keepends=True):
+        end += len(line)
+        if text := decoded(line).strip():
+            event = _event("", text, end)
+            if event.data is text and not event.is_last:
+                raise SystemFailure(f"{CUT_OFF}, or has a line that is not JSON: {text}")
+            yield event
+
+
+def _event(name: str, text: str, end: int) -> Event:
+    try:
+        return Event(name, text, json.loads(text), end)
+    except (ValueError, RecursionError):
+        return Event(name, text, text, end)

@@ -1,0 +1,84 @@
+"""Starting a service for the length of a run."""
+
+import socket
+import subprocess
+import tempfile
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import anyio
+
+from evaltasks.calls.budget import RunFault
+from evaltasks.common.errors import UserError
+from evaltasks.systems import processes
+from evaltasks.systems.lifetime import started
+from evaltasks.systems.service import answers
+
+FREE_PORT = "{port}"
+POLL_SECONDS = 0.05
+
+
+class Server:
+    """The command that serves a URL. `{port}` in both stands for a free port."""
+
+    def __init__(
+        self,
+        command: Sequence[str],
+        url: str,
+        root: Path,
+        timeout: float,
+        environment: Mapping[str, str],
+    ) -> None:
+        if not (words := processes.words_of(command)):
+            raise UserError('http_system: start takes a command, such as ["node", "server.js"]')
+        self.settings = processes.portable(words, root)
+        self._words = (processes.find_program("http_system", words[0], root), *words[1:])
+        parts = urlsplit(url)
+        self._origin = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+        self._root, self._timeout, self._environment = root, timeout, environment
+
+    async def ready(self) -> str:
+        """The port that was free, once the service answers. Two tasks share one that is alike."""
+        alike = (self._words, self._root, bool(self._environment))
+        # Another command for the same fixed address takes the place of the one before.
+        key = (self._origin, alike if FREE_PORT in self._origin else None)
+        _, port = await started(key, lambda: self._serving(alike), lambda held: held[0] == alike)
+        return port
+
+    @asynccontextmanager
+    async def _serving(self, alike: object) -> AsyncIterator[tuple[object, str]]:
+        port = _free_port() if FREE_PORT in self._origin else ""
+        origin = self._origin.replace(FREE_PORT, port)
+        if await answers(origin):  # it may be an older version, which would be measured instead
+            raise RunFault(
+                f"something already answers at {origin}. Stop it, or write {FREE_PORT} in the "
+                "URL and in start= to have a free port chosen"
+            )
+        words = [word.replace(FREE_PORT, port) if port else word for word in self._words]
+        environment = {**self._environment, **({"PORT": port} if port else {})}
+        with tempfile.TemporaryFile() as output:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+            async with processes.child_process(words, self._root, environment, **streams) as child:
+                with anyio.move_on_after(self._timeout) as waiting:
+                    while child.returncode is None and not await answers(origin):
+                        await anyio.sleep(POLL_SECONDS)
+                if waiting.cancelled_caught or child.returncode is not None:
+                    output.seek(max(0, output.seek(0, 2) - processes.KEPT_ERROR_BYTES))
+                    why = self._why_not(child.returncode, origin)
+                    raise RunFault(f"the service {why}{processes.last_words(output.read())}")
+                yield alike, port
+                await processes.stop(child)
+
+    def _why_not(self, code: int | None, origin: str) -> str:
+        if code is None:
+            return f"did not answer at {origin} within {self._timeout:g} s"
+        ended = f"{processes.how_it_ended(code)} before it answered"
+        return ended if code else f"{ended} (it must stay in the foreground)"
+
+
+def _free_port() -> str:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return str(probe.getsockname()[1])
