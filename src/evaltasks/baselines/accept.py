@@ -14,11 +14,12 @@ from evaltasks.baselines.history import (
     read_history,
 )
 from evaltasks.baselines.project import Project
-from evaltasks.common.policy import COST_METRIC, LATENCY_QUANTILES, Policy
+from evaltasks.common.policy import Policy
 from evaltasks.gate.comparable import lost_metrics, redefined
 from evaltasks.gate.errors import unmeasured
 from evaltasks.gate.evidence import shared_rows
 from evaltasks.gate.result import Acceptance, Comparison, TaskResult
+from evaltasks.gate.use import with_use_to_keep
 from evaltasks.gate.verdict import gate
 from evaltasks.project.git import git_or_none
 from evaltasks.project.root import locked
@@ -129,24 +130,9 @@ def _comparable_part(run: Run, old: Run) -> Run:
 
 
 def _as_baseline(run: Run, anchored: Run | None, project: Project) -> Run:
-    """Times and costs differ in every run, so they are stored only where the policy gates them."""
-    gated = {metric for metric, _, _ in project.policy.entry(run.task).rules()}
-    timed, priced = not gated.isdisjoint(LATENCY_QUANTILES), COST_METRIC in gated
+    run = with_use_to_keep(run, project.policy.entry(run.task))
     anchors = dict(_anchor_scores(run, anchored)) if anchored else {}
-    rows = {}
-    for row in run.rows.values():
-        attempts = [
-            replace(
-                one,
-                seconds=one.seconds if timed else None,
-                usd=one.usd if priced else None,
-                tokens=None,
-                steps=None,
-                first_token=None,
-            )
-            for one in row.attempts
-        ]
-        rows[row.id] = replace(row, attempts=attempts, anchor=anchors.get(row.id, {}))
+    rows = {row.id: replace(row, anchor=anchors.get(row.id, {})) for row in run.rows.values()}
     origin = _origin(run, project.root)
     anchor = anchored.anchor or anchored.origin if anchored else origin
     return replace(run, rows=rows, origin=origin, anchor=anchor)

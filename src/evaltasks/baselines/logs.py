@@ -70,7 +70,7 @@ def newest_parts(project: Project, folders: Sequence[str] = ()) -> list[list[Run
 
 def _of_one_batch(newest_first: Iterator[Run]) -> list[Run]:
     first = next(newest_first)
-    if (part := first.part) is None or part.round == part.shards == 1:
+    if (part := first.part) is None or part.is_first:
         return [first]
     return [first, *takewhile(lambda run: run.part and run.part.batch == part.batch, newest_first)]
 

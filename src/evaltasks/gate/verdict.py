@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 from evaltasks.common.policy import Policy
 from evaltasks.common.wording import amount
 from evaltasks.gate.comparable import incomparable, left_out_notes, lost_metrics
-from evaltasks.gate.errors import stopped_too_soon, unmeasured, unscored_rows
+from evaltasks.gate.errors import unmeasured, unscored_rows
 from evaltasks.gate.evidence import Evidence, Pair, shared_rows
 from evaltasks.gate.metric_result import worst
-from evaltasks.gate.metrics import apply_rules, evidence_of
+from evaltasks.gate.metrics import apply_rules, conclude, evidence_of
 from evaltasks.gate.notes import notes_on
 from evaltasks.gate.result import Comparison, GateResult, TaskResult
-from evaltasks.gate.worse_rows import worse_rows
 from evaltasks.record.run import Run
 from evaltasks.record.usage import Usage
 
@@ -32,19 +31,10 @@ def gate(comparisons: Sequence[Comparison], policy: Policy) -> GateResult:
     apply_rules([one for task in tasks for one in task.evidence], policy.alpha)
     for task in tasks:
         if task.run and not task.result.errors:
-            _conclude(task, task.run)
+            conclude(task.result, task.run, task.pairs, task.evidence)
     verdict = worst(task.result.verdict for task in tasks) if tasks else "error"
     results, blocks = [task.result for task in tasks], policy.on_inconclusive == "block"
     return GateResult(verdict, results, blocks, comparisons=list(comparisons))
-
-
-def _conclude(task: _Task, run: Run) -> None:
-    result, metrics = task.result, [one.result for one in task.evidence]
-    verdict = worst(metric.verdict for metric in metrics)
-    result.errors += stopped_too_soon(run, verdict)
-    if not result.errors:
-        result.verdict, result.metrics = verdict, metrics
-        result.worse_rows = worse_rows(run, task.pairs, task.evidence)
 
 
 def _gather(comparison: Comparison, policy: Policy) -> _Task:
@@ -76,7 +66,7 @@ def _gather(comparison: Comparison, policy: Policy) -> _Task:
         result.errors += lost_metrics(run, baseline)
         result.errors += incomparable(run, baseline, task.pairs)
     if not result.errors:
-        evidence = list(evidence_of(run, task.pairs, policy, result))
+        evidence = list(evidence_of(run, task.pairs, policy, result, baseline))
         # A table beside an error would show gains that the missing rows may have made.
         task.evidence = [] if result.errors else evidence
         result.notes += [*left_out_notes(run, baseline, task.pairs), *notes_on(run, baseline)]

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import uuid4
 
+from inspect_ai import Epochs, Task, task_with
+
 from evaltasks.baselines.comparisons import comparison_of
 from evaltasks.baselines.logs import newest_parts
 from evaltasks.baselines.project import Project, open_project
@@ -13,7 +15,7 @@ from evaltasks.calls.session import Judging, Session, new_session
 from evaltasks.common.errors import UserError
 from evaltasks.common.hashing import digest
 from evaltasks.common.wording import count
-from evaltasks.gate.repeats import worth_repeating
+from evaltasks.gate.repeats import Repeat, next_repeat
 from evaltasks.gate.result import Comparison, GateResult, TaskResult
 from evaltasks.gate.verdict import gate
 from evaltasks.project.git import git_or_none
@@ -29,6 +31,8 @@ from evaltasks.runner.evaluate import DEFAULT_CONCURRENCY, Adapt, evaluate
 from evaltasks.runner.jobs import Job, find_jobs
 from evaltasks.runner.progress import clear_progress
 from evaltasks.runner.regrade import like_with_like, replaying
+from evaltasks.runner.rows import only_rows
+from evaltasks.runner.saved import saved_rows, with_saved_replies
 from evaltasks.runner.shards import Shard, ci_run
 
 
@@ -151,14 +155,29 @@ class Runner:
     def _repeat(self, tasks: list[_Progress]) -> None:
         policy = self.project.policy
         while doubtful := [
-            (task, max(places, key=lambda part: part.round))
+            (task, run, repeat)
             for task, run, result in self._gated(tasks)
-            if worth_repeating(run, result, policy, self.options.for_baseline)
-            and (places := [part.part for part in task.parts if part.part])
+            if run.part and (repeat := next_repeat(run, result, policy, self.options.for_baseline))
         ]:
-            for task, last in doubtful:
-                task.parts.append(self._evaluate(task.job, Part(last.batch, last.round + 1)))
+            for task, run, repeat in doubtful:
+                task.parts.append(self._again(task, run, repeat))
                 task.comparison.run = self.project.as_gated(join(task.parts))
+
+    def _again(self, task: _Progress, run: Run, repeat: Repeat) -> Run:
+        places = [one.part for one in task.parts if one.part]
+        batch, round_ = places[0].batch, max(place.round for place in places)
+        if not repeat.rows:
+            return self._evaluate(task.job, Part(batch, round_ + 1))
+
+        def adapt(loaded: Task) -> Task:
+            once = Epochs(1, "mean")
+            if repeat.same_answers:
+                return with_saved_replies(loaded, saved_rows(run.logs, repeat.rows), None)
+            return task_with(only_rows(loaded, run, repeat.rows), epochs=once)
+
+        number = max(place.extra_try for place in places) + 1
+        part = Part(batch, extra_try=number, same_answers=repeat.same_answers)
+        return self._evaluate(task.job, part, adapt)
 
     def _escalate(self, tasks: list[_Progress]) -> None:
         for task, run, result in self._gated(tasks):
@@ -180,8 +199,10 @@ class Runner:
     def _evaluate(
         self, job: Job, part: Part, adapt: Adapt | None = None, settled: Callable[[], bool] = bool
     ) -> Run:
-        scope = digest([self.checkout, job.name, job.args, part.round])
+        scope = digest([self.checkout, job.name, job.args, part.round, part.extra_try])
         session = replace(self.session, scope=scope).with_judging(settled=settled)
+        if not (self.options.fresh or self.options.regrade or part.extra_try):
+            session = session.replaying(self._baseline(job), part.round, self.options.for_baseline)
         return evaluate(job, session, self.project.log_dir, adapt, part)
 
     def _newest(self, job: Job) -> list[Run]:

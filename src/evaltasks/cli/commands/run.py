@@ -57,9 +57,12 @@ def _shard(
 @click.option(
     "--for-baseline",
     is_flag=True,
-    help="Take every repeat, whatever the verdict, for a steadier baseline.",
+    help="Take every repeat, whatever the verdict, for a steadier baseline. "
+    "Ask anew for the tenth of the rows with the oldest replies.",
 )
-@click.option("--fresh", is_flag=True, help="Do not go on from a run that did not finish.")
+@click.option(
+    "--fresh", is_flag=True, help="Ask everything anew: replay no reply, and resume no run."
+)
 @verdict_options
 def command(estimate: bool, **given: Any) -> None:
     """Evaluate tasks through Inspect, then gate them.
