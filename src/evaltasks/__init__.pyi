@@ -12,13 +12,16 @@ from .scorers.classification import classification as classification
 from .scorers.facts import invented_numbers as invented_numbers
 from .scorers.facts import key_facts as key_facts
 from .scorers.fields import json_fields as json_fields
+from .scorers.forbidden import forbidden as forbidden
 from .scorers.judges.scorers import completeness as completeness
+from .scorers.judges.scorers import criteria as criteria
 from .scorers.judges.scorers import equivalence as equivalence
 from .scorers.judges.scorers import faithfulness as faithfulness
 from .scorers.judges.scorers import relevance as relevance
 from .scorers.judges.scorers import rubric_judge as rubric_judge
 from .scorers.leaks import pii_leak as pii_leak
 from .scorers.length import max_length as max_length
+from .scorers.patterns import patterns as patterns
 from .scorers.ranking import mrr as mrr
 from .scorers.ranking import ndcg as ndcg
 from .scorers.ranking import recall as recall
