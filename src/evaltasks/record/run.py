@@ -136,6 +136,8 @@ class SystemInfo:
     model_digest: str | None = None
     prompt_hash: str | None = None
     sources: Sources | None = None
+    gateway: bool = False
+    """It was given the gateway, whether or not a call came through it."""
 
 
 @dataclass(slots=True, frozen=True)
