@@ -1,10 +1,16 @@
 """What is measured: the cases, their rows, and the answers that the system gives."""
 
+import random
 from dataclasses import dataclass, replace
+from typing import Literal
 
 AT_ONCE = 32
 RUBRIC = "The answer is correct when it gives the same deadline as the reference."
 RIGHT, WRONG = "14 days", "90 days"
+PEERS = ("inspect", "promptfoo", "deepeval")
+OURS = ("evaltasks", "previous")
+WITH_A_MODEL_CACHE = ("evaltasks", "inspect", "promptfoo")
+KIND_WORDS = ("calm", "fine", "good", "great", "happy", "kind", "lovely", "nice", "quiet", "warm")
 
 
 @dataclass(frozen=True)
@@ -13,29 +19,52 @@ class Case:
     title: str
     rows: int = 0
     changed_every: int = 0
-    """Every nth answer differs from that of the main branch; none with 0."""
+    """Every nth answer, or request to a model, differs from that of the main branch. 0 is none."""
     system_seconds: float = 0
     judge_seconds: float = 0
     cached: bool = False
     """The peers get back their caches of the main branch. evaltasks only ever has its baseline."""
+    system: Literal["service", "prompt", "function"] = "service"
+    """A service repeats itself word for word. The other two ask a model that never does."""
+    tools: tuple[str, ...] = (*OURS, *PEERS)
+    refresh: bool = False
 
     def scaled(self, scale):
         return replace(self, rows=self.rows and max(20, round(self.rows * scale)))
 
     @property
     def passes(self):
-        return sum(RIGHT in answer(row, self.changed_every) for row in range(self.rows))
+        return sum(_deadline(row, self.changed_every) == RIGHT for row in range(self.rows))
+
+    @property
+    def changed(self):
+        return sum(_is_changed(row, self.changed_every) for row in range(self.rows))
 
 
-EVALS = (
-    Case("fresh", "Pull request on a fresh runner, 5% changed", 1000, 20, 0.2, 2),
-    Case("cached", "Pull request with the peers' caches, 5% changed", 1000, 20, 0.2, 2, True),
-    Case("changed", "Every answer changed", 200, 1, 0.2, 2),
-    Case("harness", "The harness alone, verdicts known", 2000, cached=True),
+def _hosted(name, title, rows, tools, changed_every=20, system="prompt", **more):
+    return Case(name, title, rows, changed_every, 1, 2, system=system, tools=tools, **more)
+
+
+HOSTED = (
+    _hosted("prompt-large", "A prompt, peers cached", 5000, WITH_A_MODEL_CACHE, cached=True),
+    _hosted("prompt-large-fresh", "A prompt, peers fresh", 5000, PEERS),
+    _hosted("prompt", "A prompt, peers cached", 1000, WITH_A_MODEL_CACHE, cached=True),
+    _hosted("function", "A function with its client", 1000, ("evaltasks", *PEERS), 20, "function"),
+    _hosted("unchanged", "No request changed", 1000, WITH_A_MODEL_CACHE, 0, cached=True),
+    _hosted("refresh", "The refresh after the merge", 1000, ("evaltasks",), refresh=True),
 )
-GATES = (Case("gate-small", "`gate`", 5000, 20), Case("gate-large", "`gate`", 50_000, 20))
-START = Case("start", "`evaltasks --help` and `inspect --version`")
-CASES = {case.name: case for case in (*EVALS, START, *GATES)}
+SERVICES = (
+    Case("fresh", "A service on a fresh runner, 5% changed", 1000, 20, 0.2, 2),
+    Case("cached", "A service with the peers' caches, 5% changed", 1000, 20, 0.2, 2, True),
+    Case("changed", "Every answer changed", 200, 1, 0.2, 2),
+    Case("harness", "The harness alone", 2000, cached=True, tools=(*OURS, *PEERS, "floor")),
+)
+GATES = (
+    Case("gate-small", "`gate`", 5000, 20, tools=OURS),
+    Case("gate-large", "`gate`", 50_000, 20, tools=OURS),
+)
+START = Case("start", "`evaltasks --help` and `inspect --version`", tools=(*OURS, "inspect"))
+CASES = {case.name: case for case in (*HOSTED, *SERVICES, START, *GATES)}
 
 
 def golden_row(row):
@@ -47,11 +76,35 @@ def golden_row(row):
 
 
 def answer(row, changed_every):
+    """The service's."""
+    opening = "Thanks for asking. " if _is_changed(row, changed_every) else ""
+    return opening + _advice(row, _deadline(row, changed_every))
+
+
+def article(row, changed_every):
+    """What is retrieved for a row. The change edits some of these, and so their requests."""
+    opening = "Revised. " if _is_changed(row, changed_every) else ""
+    return f"{opening}Books from this seller go back within {_deadline(row, changed_every)}."
+
+
+def reworded(row, request):
+    """The model's answer, which follows the article in the request."""
+    wishes = ", ".join(random.choices(KIND_WORDS, k=12))
+    return f"{_advice(row, WRONG if WRONG in request else RIGHT)} Have a {wishes} day."
+
+
+def _is_changed(row, changed_every):
+    return bool(changed_every) and row % changed_every == 0
+
+
+def _deadline(row, changed_every):
     """A change mends one row in a hundred, so a stale cache shows in the pass count."""
-    changed = changed_every and row % changed_every == 0
-    deadline = RIGHT if row % 5 or (changed and row % 100 == 0) else WRONG
+    return RIGHT if row % 5 or (_is_changed(row, changed_every) and row % 100 == 0) else WRONG
+
+
+def _advice(row, deadline):
     return (
-        f"{'Thanks for asking. ' if changed else ''}You can return order {row} within {deadline} "
+        f"You can return order {row} within {deadline} "
         "of delivery. Open the order in your account, choose the book and print the label. We "
         "refund the price to the card that you paid with once the parcel has reached us."
     )

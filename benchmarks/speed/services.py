@@ -1,4 +1,4 @@
-"""The system under test and the judge, on loopback. Both are scripted, and count their calls."""
+"""The system under test, or its model, and the judge: scripted, on loopback, counting calls."""
 
 import json
 import re
@@ -6,7 +6,7 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from benchmarks.speed.cases import AT_ONCE, WRONG, answer
+from benchmarks.speed.cases import AT_ONCE, WRONG, answer, reworded
 
 # Fixed, as the peers' cache keys hold the URL. Nothing else listens in the namespace.
 ADDRESS = ("127.0.0.1", 18080)
@@ -53,9 +53,13 @@ class _Handler(BaseHTTPRequestHandler):
         if system := re.fullmatch(r"/system/\w+/(\d+)", self.path):
             self.server.system.work()
             reply = {"answer": answer(int(re.search(r"\d+", request["input"])[0]), int(system[1]))}
+        elif self.path.startswith("/model/"):
+            self.server.system.work()
+            text = json.dumps(request["messages"])
+            reply = _completion(request, reworded(int(re.search(r"Order (\d+)", text)[1]), text))
         else:
             self.server.judge.work()
-            reply = _completion(request)
+            reply = _completion(request, _verdict(request))
         data = json.dumps(reply).encode()
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
@@ -67,7 +71,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _completion(request):
+def _verdict(request):
     """The same verdict in the form that each tool reads; the model's name says which."""
     right = WRONG not in json.dumps(request["messages"])
     verdict = {
@@ -75,7 +79,10 @@ def _completion(request):
         "score": {"pass": right, "score": int(right)},
         "winner": {"winner": "first"},
     }[request["model"]]
-    content = json.dumps({"reason": "Held against the deadline in the reference.", **verdict})
+    return json.dumps({"reason": "Held against the deadline in the reference.", **verdict})
+
+
+def _completion(request, content):
     message = {"role": "assistant", "content": content}
     return {
         "id": "completion",

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from statistics import median
 
-from benchmarks.speed.cases import CASES
+from benchmarks.speed.cases import CASES, PEERS
 from benchmarks.speed.tools import TOOLS
 
-PEERS = ("inspect", "promptfoo", "deepeval")
 FIGURES = {
     "first_call": "First call, s",
     "cpu_seconds": "CPU s",
     "megabytes": "Peak MB",
+    "system_calls": "System calls",
     "judge_calls": "Judge calls",
     "passed": "Passed",
 }
@@ -27,6 +27,17 @@ class Target:
 
 
 TARGETS = {
+    "Large prompt: half the time of promptfoo with its cache": Target(
+        "prompt-large", "seconds", 1 / 2, ("promptfoo",)
+    ),
+    "Large prompt: a twelfth of the best fresh peer's": Target(
+        "prompt-large", "seconds", 1 / 12, PEERS, "prompt-large-fresh"
+    ),
+    "Prompt: faster than promptfoo with its cache": Target("prompt", "seconds", 1, ("promptfoo",)),
+    "Function: a quarter of the best peer's time": Target("function", "seconds", 1 / 4),
+    "Function: a twentieth of its calls": Target("function", "calls", 1 / 20),
+    "No request changed: no call, with no key": Target("unchanged", "calls", 0, ()),
+    "Refresh: a fifth of the calls of asking every row once": Target("refresh", "calls", 400, ()),
     "Fresh runner: a fifth of the best peer's time": Target("fresh", "seconds", 1 / 5),
     "Fresh runner: a twentieth of its judge calls": Target("fresh", "judge_calls", 1 / 20),
     "Caches restored: no slower than promptfoo": Target("cached", "seconds", 1, ("promptfoo",)),

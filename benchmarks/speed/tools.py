@@ -1,15 +1,13 @@
 """The tools: how each is started, what it keeps, and how its scores are read back."""
 
 import json
-import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from benchmarks.speed.cases import AT_ONCE
 from benchmarks.speed.services import URL
 
-EVALTASKS = Path(sys.executable).with_name("evaltasks")
 INSPECT_JUDGE = ("--model-role", "grader=openai-api/loop/verdict")
 INSPECT_KEYS = {"LOOP_BASE_URL": f"{URL}/v1", "LOOP_API_KEY": "loopback-only"}
 
@@ -27,14 +25,19 @@ class Tool:
     environment: dict[str, str] = field(default_factory=dict)
     uncached: tuple[str, ...] = ()
     exit_codes: tuple[int, ...] = (0,)
+    setup: str | None = None
+    """Its folder in `setups/`, where that is not its name."""
 
 
 def _in_the_log(folder):
     from inspect_ai.log import read_eval_log
 
+    from evaltasks.record.carried import carried_scores
+
     logs = [read_eval_log(path, header_only=True) for path in folder.glob("logs/*.eval")]
     samples = [one for log in logs for scorer in log.reductions or () for one in scorer.samples]
-    values = [one.value for one in samples]
+    carried = [score for log in logs for row in carried_scores(log).values() for _, score in row]
+    values = [one.value for one in (*samples, *carried)]
     return [value["judged"] if isinstance(value, dict) else value for value in values]
 
 
@@ -47,14 +50,17 @@ def _of_deepeval(folder):
     return json.loads((folder / "results.json").read_text())
 
 
-OURS = Tool(
+EVALTASKS = Tool(
     "evaltasks",
-    EVALTASKS,
-    ("run", "--concurrency", str(AT_ONCE), *INSPECT_JUDGE),
+    Path("evaltasks/bin/evaltasks"),
+    ("run", "--concurrency", str(AT_ONCE), *INSPECT_JUDGE, "--json", "gate.json"),
     ("--version",),
     _in_the_log,
     "baselines",
     INSPECT_KEYS,
+)
+PREVIOUS = replace(
+    EVALTASKS, name="previous", program=Path("previous/bin/evaltasks"), setup="evaltasks"
 )
 INSPECT = Tool(
     "inspect",
@@ -83,6 +89,7 @@ PROMPTFOO = Tool(
     "cache",
     {
         "PROMPTFOO_CACHE_PATH": "{folder}/cache",
+        "PROMPTFOO_PYTHON": "{peers}/inspect/bin/python",
         "PROMPTFOO_DISABLE_TELEMETRY": "1",
         "PROMPTFOO_DISABLE_UPDATE": "1",
         "PROMPTFOO_DISABLE_DEBUG_LOG": "1",
@@ -109,4 +116,4 @@ FLOOR = Tool(
     None,
     {"INSPECT_DISPLAY": "none"},
 )
-TOOLS = {tool.name: tool for tool in (OURS, INSPECT, PROMPTFOO, DEEPEVAL, FLOOR)}
+TOOLS = {tool.name: tool for tool in (EVALTASKS, PREVIOUS, INSPECT, PROMPTFOO, DEEPEVAL, FLOOR)}

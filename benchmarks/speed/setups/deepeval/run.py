@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import aiohttp
@@ -38,9 +39,17 @@ class Judge(DeepEvalBaseLLM):
 async def answered(rows):
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=AT_ONCE)) as client:
 
+        async def service(question):
+            async with client.post(os.environ["SYSTEM_URL"], json={"input": question}) as reply:
+                return (await reply.json())["answer"]
+
+        # It has no way to ask a prompt, so the function stands for that too.
+        system = service if os.environ["SYSTEM"] == "service" else import_module("shop").answer
+        places = asyncio.Semaphore(AT_ONCE)
+
         async def ask(row):
-            async with client.post(os.environ["SYSTEM_URL"], json={"input": row["input"]}) as reply:
-                answer = (await reply.json())["answer"]
+            async with places:
+                answer = await system(row["input"])
             return LLMTestCase(
                 input=row["input"], actual_output=answer, expected_output=row["reference"]
             )

@@ -28,6 +28,30 @@ def service():
     return solve
 
 
+@solver
+def prompt(cache):
+    from retrieval import prompt_for
+
+    model = get_model("openai-api/shop/shop", config=GenerateConfig(max_connections=AT_ONCE))
+
+    async def solve(state, generate):
+        state.output = await model.generate(prompt_for(state.input_text), cache=cache)
+        return state
+
+    return solve
+
+
+@solver
+def function():
+    import shop
+
+    async def solve(state, generate):
+        state.output = ModelOutput.from_content("shop", await shop.answer(state.input_text))
+        return state
+
+    return solve
+
+
 @scorer(metrics=[mean()])
 def judged(cache):
     async def score(state, target):
@@ -46,4 +70,5 @@ def judged(cache):
 @task
 def speed(cache=True):
     rows = json_dataset("rows.jsonl", FieldSpec(target="reference"))
-    return Task(dataset=rows, solver=service(), scorer=judged(cache))
+    systems = {"service": service, "prompt": lambda: prompt(cache), "function": function}
+    return Task(dataset=rows, solver=systems[os.environ["SYSTEM"]](), scorer=judged(cache))
