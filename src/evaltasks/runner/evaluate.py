@@ -18,6 +18,7 @@ from evaltasks.common.inspect_quirks import is_model_graded, registered_as
 from evaltasks.record.log import run_of
 from evaltasks.record.packing import pack
 from evaltasks.record.part import Part
+from evaltasks.record.rates import store_rates
 from evaltasks.record.run import Run
 from evaltasks.record.stamp import KEY
 from evaltasks.runner.fast_path import with_fast_path
@@ -81,6 +82,7 @@ def evaluate(
         raise UserError(f"{job.name} cannot run: {cause_of(error)}") from None
     if not logs or logs[0].status == "cancelled":
         raise Interrupted(INTERRUPTED)
+    store_rates(logs[0])
     return run_of(logs[0], logs[0].location)
 
 
