@@ -8,12 +8,12 @@ from statistics import NormalDist, fmean
 from typing import Literal, assert_never
 
 from evaltasks.common.policy import Policy
-from evaltasks.gate.broken import flip_of
+from evaltasks.gate.broken import as_flipped
 from evaltasks.gate.evidence import Against, against_anchor, same_row
 from evaltasks.gate.metric import Metric
 from evaltasks.gate.pairs import Scored, scored_pairs
 from evaltasks.gate.rules import SHARES_OF_ALPHA, Limit, limits
-from evaltasks.gate.slices import Slice, in_slice, slices_of
+from evaltasks.gate.slices import Slice, in_slice, is_tested, slices_of
 from evaltasks.record.run import RowRecord, Run
 
 Group = list[RowRecord]
@@ -122,17 +122,15 @@ class Bounds:
             yield name, rows, partial(self._margin, level, sign), f"{name} is {side} its {against}"
 
     def _slices(self, paired: Group) -> dict[Slice, Group]:
-        """Those that could be significant, and that have no rule of their own."""
-        entry, metric = self.policy.entry(self.baseline.task), self.metric
+        """Those that are tested and could be significant."""
         members: dict[Slice, Group] = {}
-        for row in paired if metric.tag is None else ():
-            for slice_ in slices_of(metric, self.baseline.rows[row.id], row, entry.slices):
+        for row in paired if self.metric.tag is None else ():
+            for slice_ in slices_of(self.metric, self.baseline.rows[row.id], row):
                 members.setdefault(slice_, []).append(row)
         return {
-            (kind, name): rows
-            for (kind, name), rows in members.items()
-            if 0.5 ** len(rows) <= self.policy.alpha
-            and not (kind == "tag" and metric.name in entry.tags.get(name, {}))
+            slice_: rows
+            for slice_, rows in members.items()
+            if is_tested(self.metric, *slice_) and 0.5 ** len(rows) <= self.policy.alpha
         }
 
     def _gain(self, view: Callable[[Scored], Scored | None], row: RowRecord) -> float | None:
@@ -141,7 +139,7 @@ class Bounds:
         return self.metric.scale.sign * (seen.after - seen.before) if seen else None
 
     def _flipped(self, row: Scored) -> Scored:
-        return row if flip_of(self.metric, row) else row._replace(after=row.before)
+        return as_flipped(self.metric, row) or row._replace(after=row.before)
 
     def _margin(self, level: float, sign: int, row: RowRecord) -> float | None:
         if self.metric.score not in row.attempts[0].scores:

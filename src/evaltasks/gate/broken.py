@@ -1,47 +1,66 @@
-"""Rows that the baseline always got right and that are wrong every time now, and the reverse.
+"""Rows that the baseline always got right and that are wrong every time now.
 
-Flaky rows hide a few of these in a mean. A flaky row seldom stays wrong over eight tries.
+Flaky rows hide a few of these in a mean. A flaky row seldom stays wrong over eight tries, unless
+it is seldom right and the baseline was lucky. So two kinds of row count against the broken ones,
+both never right in the baseline and right at first now: those that stay right (mended), and those
+that are never right again (lucky). Whatever a row's chance, a harmless change is at least as
+likely to make it one of those as to break it.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from evaltasks.gate.drop import Drop, drop_in_mean
 from evaltasks.gate.metric import Metric
 from evaltasks.gate.pairs import Scored, by_unit
-from evaltasks.record.run import RowRecord
+from evaltasks.record.run import Attempt, RowRecord
 from evaltasks.stats.sign_flip import TIE
 
 TRIES = 8
+SAMPLE_DEVIATIONS = 2.5
+"""How far the whole set may lie from a sample of it, at about the risk of an early stop."""
 
 
 @dataclass
 class Flips:
-    """The rows that are broken or mended as far as they have been tried."""
+    """The rows that are broken, mended or lucky as far as they have been tried."""
 
     metric: Metric
     units: list[list[Scored]] = field(default_factory=list)
     broken: list[Scored] = field(default_factory=list)
-    mended: list[Scored] = field(default_factory=list)
+    against: list[Scored] = field(default_factory=list)
+    """The mended and the lucky."""
 
     def shown(self) -> Drop:
-        """A row is broken only after all its tries, but mended until a try says otherwise."""
-        return self._net([row for row in self.broken if asked(row.now) >= TRIES], self.mended)
+        """A row is broken only after all its tries, but counts against until a try clears it."""
+        return self._net(_fully_tried(self.broken), self.against)
 
     def possible(self) -> Drop:
         """The most that further tries could show."""
-        return self._net(self.broken, [row for row in self.mended if asked(row.now) >= TRIES])
+        return self._net(self.broken, _fully_tried(self.against))
+
+    def possible_beyond_sample(self) -> float:
+        """The most that they could show on all rows, if these are a random sample."""
+        moved = len(self.broken) + len(_fully_tried(self.against))
+        margin = SAMPLE_DEVIATIONS * math.sqrt(moved + 1) * self.metric.span / len(self.units)
+        return self.possible().size + margin
 
     def untried(self) -> list[str]:
-        """Most suspects are flaky and soon drop out, so the mended rows can wait for that."""
+        """Most suspects are flaky and soon drop out, so the other rows can wait for that."""
         wait = any(asked(row.now) < TRIES // 2 for row in self.broken)
-        rows = self.broken if wait else self.broken + self.mended
+        rows = self.broken if wait else self.broken + self.against
         return [row.now.id for row in rows if asked(row.now) < TRIES]
 
-    def _net(self, broken: list[Scored], mended: list[Scored]) -> Drop:
-        flipped = {row.now.id for row in broken + mended}
+    def are_certain(self) -> bool:
+        """Whether the system has been tried and repeats itself, so that no row is flaky."""
+        sides = (side for unit in self.units for row in unit for side in (row.was, row.now))
+        return any(row.now.tries for row in self.broken) and _repeats_itself(sides)
+
+    def _net(self, broken: list[Scored], against: list[Scored]) -> Drop:
+        flipped = {row.now.id: row for row in broken + against}
         units = [
-            [row if row.now.id in flipped else row._replace(after=row.before) for row in unit]
+            [flipped.get(row.now.id) or row._replace(after=row.before) for row in unit]
             for unit in self.units
             if any(row.now.id in flipped for row in unit)
         ]
@@ -51,28 +70,39 @@ class Flips:
 def flips_of(metric: Metric, rows: list[Scored]) -> Flips:
     flips = Flips(metric, by_unit(rows))
     for row in rows:
-        if way := flip_of(metric, row):
-            (flips.broken if way < 0 else flips.mended).append(row)
+        if flip := as_flipped(metric, row):
+            (flips.against if flip.after == metric.scale.best else flips.broken).append(flip)
     return flips
 
 
-def flip_of(metric: Metric, row: Scored) -> int:
-    """-1 for broken, 1 for mended and 0 for neither. To be right is to have the best score."""
+def as_flipped(metric: Metric, row: Scored) -> Scored | None:
+    """The row as this test counts it, if it does. To be right is to have the best score."""
     if (best := metric.scale.best) is None or abs(row.after - row.before) <= TIE:
-        return 0
-    before, after = (
-        {abs(value - best) <= TIE for value in metric.values(attempts)}
-        for attempts in (row.was.attempts, row.now.attempts + row.now.tries)
-    )
-    return (after == {True} and before == {False}) - (after == {False} and before == {True})
+        return None
+
+    def right(attempts: list[Attempt]) -> list[bool]:
+        return [abs(value - best) <= TIE for value in metric.values(attempts)]
+
+    before, (first, *later) = right(row.was.attempts), right(row.now.attempts + row.now.tries)
+    if all(before) and not (first or any(later)):
+        return row
+    if not any(before) and first and len(set(later)) <= 1:
+        return row._replace(after=best)
+    return None
 
 
 def asked(row: RowRecord) -> int:
     return len(row.attempts) + len(row.tries)
 
 
-def repeats_itself(rows: Iterable[RowRecord]) -> bool:
-    """Whether some rows were asked twice, and none got two different replies."""
-    twice = [row for row in rows if asked(row) > 1]
-    replies = ({one.reply_hash for one in row.attempts + row.tries} for row in twice)
-    return bool(twice) and all(len(seen) == 1 for seen in replies)
+def _fully_tried(rows: list[Scored]) -> list[Scored]:
+    return [row for row in rows if asked(row.now) >= TRIES]
+
+
+def _repeats_itself(rows: Iterable[RowRecord]) -> bool:
+    """Whether each row that was asked twice got the same reply and the same scores."""
+    return all(
+        one.reply_hash == first.reply_hash and one.scores.items() <= first.scores.items()
+        for first, *later in (row.attempts + row.tries for row in rows)
+        for one in later
+    )

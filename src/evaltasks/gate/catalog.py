@@ -55,7 +55,10 @@ def metric_named(
     )
     compared = info.declared or name in rules or not replaced
     summary: Summary = "figure" if figure else "mean"
-    return Metric(name, scale, name, None, summary, rule, None, ends, info.source, compared)
+    columns = tuple(dict.fromkeys([*(entry.slices if entry else ()), *info.slices]))
+    return Metric(
+        name, scale, name, None, summary, rule, None, ends, info.source, compared, columns
+    )
 
 
 def gated_metrics(run: Run, entry: TaskEntry, baseline: Run | None = None) -> Iterator[Metric]:
@@ -63,7 +66,15 @@ def gated_metrics(run: Run, entry: TaskEntry, baseline: Run | None = None) -> It
     known = metric_names(run)
     named = [name for name, _, _ in entry.rules() if name in USES and name not in run.metrics]
     whole = {name: metric_named(name, run, entry, baseline) for name in [*known, *named]}
-    yield from (metric for name, metric in whole.items() if name in known or name in entry.metrics)
+    tagged = list(_on_tags(whole, run, entry))
+    for name, metric in whole.items():
+        if name in known or name in entry.metrics:
+            ruled = (one.tag for one in tagged if one.name == name and one.compared)
+            yield replace(metric, ruled_tags=frozenset(filter(None, ruled)))
+    yield from tagged
+
+
+def _on_tags(whole: dict[str, Metric], run: Run, entry: TaskEntry) -> Iterator[Metric]:
     for name, tag, rule in entry.rules():
         if tag is None or name not in whole:
             continue

@@ -41,7 +41,7 @@ def unscored_rows(run: Run, pairs: list[Pair], policy: Policy) -> Iterator[str]:
     elif lost:
         yield f"{count(len(lost), 'critical row')} went unscored ({_first_cause(lost, gaps)})"
     elif not any(map(run.has_scores, metrics)):
-        yield "no metric scored any row"
+        yield ". ".join(filter(None, ["no metric scored any row", run.dataset.note]))
     elif gaps:
         yield from (cause for m in metrics for cause in _thinly_scored(m, run, pairs, policy))
 

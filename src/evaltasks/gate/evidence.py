@@ -1,6 +1,5 @@
 """All that the rules look at, gathered for one metric."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Literal
@@ -13,7 +12,7 @@ from evaltasks.gate.metric import Metric
 from evaltasks.gate.metric_result import MetricResult
 from evaltasks.gate.pairs import Pair as Pair
 from evaltasks.gate.pairs import Scored, by_unit, like_for_like, same_reply, scored_pairs
-from evaltasks.gate.slices import concentration, moved, slice_drops
+from evaltasks.gate.slices import concentration, is_tested, moved, slice_drops
 from evaltasks.gate.summaries import Change, change_of, confusion_of, level_of
 from evaltasks.gate.use import TOLERANCE
 from evaltasks.record.metric import LEAK_METRIC
@@ -37,6 +36,8 @@ class Evidence:
     change: Change | None = None
     """None when the baseline has no such scores."""
     flips: Flips | None = None
+    sampled: bool = False
+    """An early stop left rows unscored, since it had settled on a pass."""
     hidden_drop: float = 0.0
     """The drop if each unscored answer that changed had the worst score. 0 with none such."""
     hiding: list[RowRecord] = field(default_factory=list)
@@ -85,6 +86,7 @@ def gather(
         return None
     policy, rule = policy or Policy(), metric.rule
     evidence = Evidence(metric, _counted(metric, level, rows, run), run.task)
+    evidence.sampled = run.settled == "pass" and evidence.result.rows < len(rows)
     # New rows count towards these two.
     evidence.drops["floor"] = [] if rule.floor is None else [Drop(rule.floor - level)]
     evidence.drops["ceiling"] = [] if rule.ceiling is None else [Drop(level - rule.ceiling)]
@@ -94,9 +96,7 @@ def gather(
     if scored := list(scored_pairs(metric, pairs)):
         _compare(evidence, scored, policy)
         if metric.compared and metric.by_row:
-            info = run.metrics.get(metric.name)
-            columns = [*policy.entry(run.task).slices, *(info.slices if info else ())]
-            _by_row(evidence, scored, dict.fromkeys(columns))
+            _by_row(evidence, scored)
             _at_worst(evidence, pairs, run.stopped_early is not None)
     if metric.summary == "macro_f1":
         was, now = [row.was for row in scored], [row.now for row in scored]
@@ -133,7 +133,7 @@ def _compare(evidence: Evidence, rows: list[Scored], policy: Policy) -> None:
         evidence.drops["baseline"] = [change.drop]
 
 
-def _by_row(evidence: Evidence, rows: list[Scored], columns: Collection[str]) -> None:
+def _by_row(evidence: Evidence, rows: list[Scored]) -> None:
     metric, result = evidence.metric, evidence.result
     evidence.critical_worse = [row.now.id for row in rows if is_critical_and_worse(metric, row)]
     if any(metric.name in row.was.anchor for row in rows):
@@ -143,8 +143,11 @@ def _by_row(evidence: Evidence, rows: list[Scored], columns: Collection[str]) ->
         result.since_anchor = fmean(fmean(row.after - row.before for row in one) for one in units)
     if metric.tag is not None:
         return
-    evidence.drops["slices"] = slice_drops(metric, rows, columns)
-    result.slices = [drop.slice for drop in evidence.drops["slices"] if drop.slice]
+    found = [(drop, drop.slice) for drop in slice_drops(metric, rows) if drop.slice]
+    evidence.drops["slices"] = [
+        drop for drop, one in found if is_tested(metric, one.kind, one.name)
+    ]
+    result.slices = [one for _, one in found]
     result.where = concentration(result.slices, len(rows), result.worse)
     if metric.source is None:  # the epochs of any other share one value, so they are no tries
         evidence.flips = flips = flips_of(metric, rows)

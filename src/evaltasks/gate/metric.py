@@ -29,6 +29,10 @@ class Metric:
     """The score from which it is made, if it is not that score's mean."""
     compared: bool = True
     """False when it is held only to its floor and ceiling."""
+    columns: tuple[str, ...] = ()
+    """Each of their values is a slice."""
+    ruled_tags: frozenset[str] = frozenset()
+    """The tags that are held to a rule of their own, and so not tested as slices."""
 
     @property
     def label(self) -> str:
@@ -58,8 +62,9 @@ class Metric:
             value: float | None = getattr(attempt, self.use.field)
             return value
         value = attempt.scores.get(self.score or "")
-        own = self.source is None
-        return self.worst if attempt.failure and own and value is not None else value
+        if attempt.failure and self.source is None and value is not None:
+            return self.worst
+        return value
 
     def values(self, attempts: list[Attempt]) -> list[float]:
         return [value for one in attempts if (value := self.of(one)) is not None]

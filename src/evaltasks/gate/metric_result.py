@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from evaltasks.common.policy import Better
 
@@ -85,6 +85,8 @@ class MetricResult:
     """The rows that the baseline always got right, and that were wrong every time now."""
     try_again: list[str] = field(default_factory=list)
     """The rows of which one more try could change the verdict."""
+    needs_every_row: bool = False
+    """The run stopped early on a pass, which the tries of its broken rows have put in doubt."""
     confusion: list[Confusion] = field(default_factory=list)
     inspect_figure: float | None = None
     """What Inspect shows, where that is not `candidate`. A note of the task says why."""
@@ -105,6 +107,8 @@ class RowChange:
     critical: bool
     broke: bool = False
     """It had the best score before."""
+    vars: dict[str, Any] = field(default_factory=dict)
+    """What the system saw besides the question."""
 
 
 def worst(rulings: Iterable[Verdict]) -> Verdict:

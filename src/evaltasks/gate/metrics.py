@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 
 from evaltasks.common.policy import Policy
 from evaltasks.common.wording import one_line
-from evaltasks.gate.broken import asked, repeats_itself
+from evaltasks.gate.broken import asked
 from evaltasks.gate.catalog import gated_metrics
 from evaltasks.gate.drop import Drop
 from evaltasks.gate.errors import hidden_drop, stopped_too_soon, unmeasured_use
@@ -20,6 +20,10 @@ from evaltasks.record.run import Run
 from evaltasks.stats.power import detectable_drop, rows_to_settle
 from evaltasks.stats.shared_alpha import Test, levels
 
+TOO_FEW_JUDGED = (
+    "the rows before the early stop leave it open whether broken rows pass the tolerance. "
+    "Run it without --early-stop"
+)
 BEYOND_NOISE = 0.001
 FAILED_TRIES = 4
 """A service that drops one call in thirty then blocks one run in a thousand, of 1,000 rows."""
@@ -29,25 +33,13 @@ def evidence_of(
     run: Run, pairs: list[Pair], policy: Policy, result: TaskResult, baseline: Run | None = None
 ) -> Iterator[Evidence]:
     """What cannot be measured is added to the errors and notes of `result`."""
-    metrics = list(gated_metrics(run, policy.entry(run.task), baseline))
-    ruled = {(metric.name, metric.tag) for metric in metrics if metric.compared}
-    for metric in metrics:
+    for metric in gated_metrics(run, policy.entry(run.task), baseline):
         if error := unmeasured_use(metric, run):
             result.errors.append(error)
         elif not (found := gather(metric, run, pairs, policy)):
             tagged = f" tagged {metric.tag}" if metric.tag else ""
             result.notes.append(f"{metric.name} applies to no row{tagged}.")
         else:
-            # A tag that has a rule of its own is held to that rule's limits.
-            found.drops["slices"] = [
-                drop
-                for drop in found.drops.get("slices", ())
-                if not (
-                    drop.slice
-                    and drop.slice.kind == "tag"
-                    and (metric.name, drop.slice.name) in ruled
-                )
-            ]
             if metric.summary == "figure" and baseline and not _same_rows(run, baseline, pairs):
                 found.hard_limit = None  # other rows give another figure
             result.notes += notes_on_metric(found, run, pairs)
@@ -130,13 +122,16 @@ def _ask_for_tries(one: Evidence, alpha: float) -> None:
     if one.new_failures:
         result.beyond_noise = any(asked(row) >= FAILED_TRIES for row in one.new_failures)
         result.try_again = [] if result.beyond_noise else [row.id for row in one.new_failures]
-    elif one.flips and one.flips.broken and not result.beyond_noise:
+    elif one.flips and one.flips.broken and not (result.beyond_noise or one.flips.are_certain()):
         possible = one.flips.possible()
-        rows = (side for unit in one.flips.units for row in unit for side in (row.was, row.now))
-        if (
+        if one.sampled and past(one.flips.possible_beyond_sample(), one.tolerance):
+            result.try_again = one.flips.untried()
+            if not result.try_again and result.verdict != "regressed":
+                result.verdict, result.needs_every_row = "inconclusive", True
+                result.reasons.append(TOO_FEW_JUDGED)
+        elif (
             past(possible.size, one.tolerance)
             and possible.p <= alpha * SHARES_OF_ALPHA["broken rows"]
-            and not (any(row.now.tries for row in one.flips.broken) and repeats_itself(rows))
         ):
             result.try_again = one.flips.untried()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import cycle, islice
 from typing import NamedTuple
 
 from evaltasks.gate.metric import Metric
@@ -23,8 +24,8 @@ class Scored(NamedTuple):
 def like_for_like(was: RowRecord, now: RowRecord) -> RowRecord:
     """The epochs of the baseline's row to hold `now` against: if replayed, the ones it replays."""
     epochs = len(now.attempts)
-    if epochs < len(was.attempts) and all(one.replayed for one in now.attempts):
-        return replace(was, attempts=was.attempts[:epochs])
+    if epochs != len(was.attempts) and all(one.replayed for one in now.attempts):
+        return replace(was, attempts=list(islice(cycle(was.attempts), epochs)))
     return was
 
 

@@ -16,6 +16,8 @@ class Repeat:
     """The rows to try again, whose attempts land in `tries`. Empty for an epoch of every row."""
     same_answers: bool = False
     """Only the scorers are asked again, about the answers that went unscored."""
+    anew: bool = False
+    """The run stopped early and should not have. It starts over, and takes every row."""
 
 
 def next_repeat(run: Run, result: TaskResult, policy: Policy, for_baseline: bool) -> Repeat | None:
@@ -27,6 +29,8 @@ def next_repeat(run: Run, result: TaskResult, policy: Policy, for_baseline: bool
     doubtful = {row for metric in result.metrics for row in metric.try_again}
     if doubtful and not any(metric.beyond_noise for metric in result.metrics):
         return Repeat(tuple(sorted(doubtful)))
+    if result.verdict != "regressed" and any(one.needs_every_row for one in result.metrics):
+        return Repeat(anew=True)
     return Repeat() if worth_repeating(run, result, policy, for_baseline) else None
 
 

@@ -103,7 +103,7 @@ def _said(template: str, e: Evidence, limit: Limit, drop: Drop) -> str:
         return amount(value, e.metric.unit)
 
     floor, ceiling, part = e.metric.rule.floor or 0.0, e.metric.rule.ceiling or 0.0, drop.slice
-    broken, mended = e.result.broken, len(e.flips.mended) if e.flips else 0
+    broken, against = e.result.broken, len(e.flips.against) if e.flips else 0
     return template.format(
         change=f"it {'got worse' if e.metric.scale.better else 'moved'} by {shown(drop.size)}",
         drop=shown(drop.size),
@@ -112,7 +112,7 @@ def _said(template: str, e: Evidence, limit: Limit, drop: Drop) -> str:
         and f"{'' if part.kind == 'column' else f'the {part.kind} '}{one_line(part.name, 80)} went "
         f"from {shown(part.baseline)} to {shown(part.candidate)} on {count(part.rows, 'row')}",
         broken=f"{count(len(broken), 'row')} that the baseline always got right were wrong in "
-        f"every try, and {mended:,} got mended: {some(broken)}",
+        f"every try, against {against:,} that went the other way: {some(broken)}",
         failed=e.new_failures and _failed(e),
         under_floor=f"{shown(floor - drop.size)} is under its floor of {shown(floor)}",
         over_ceiling=f"{shown(ceiling + drop.size)} is over its ceiling of {shown(ceiling)}",

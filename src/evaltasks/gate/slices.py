@@ -1,6 +1,6 @@
 """A metric on each tag, class, field and value of a column: gains elsewhere can hide a collapse."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from statistics import fmean
 
 from evaltasks.gate.drop import Drop, drop_in_mean
@@ -15,18 +15,21 @@ FEWEST_IN_ONE_PLACE = 3
 MOSTLY = 2 / 3
 
 
-def slices_of(
-    metric: Metric, was: RowRecord, now: RowRecord, columns: Collection[str]
-) -> Iterator[Slice]:
+def slices_of(metric: Metric, was: RowRecord, now: RowRecord) -> Iterator[Slice]:
     """The slices that a pair is in. A baseline keeps no columns."""
     yield from (("tag", tag) for tag in dict.fromkeys([*was.tags, *now.tags]))
     yield from (
-        ("column", f"{name}={now.columns[name]}") for name in columns if name in now.columns
+        ("column", f"{name}={now.columns[name]}") for name in metric.columns if name in now.columns
     )
     first = was.attempts[0]
     if classes := first.classes.get(metric.name):
         yield "class", classes[0]
     yield from (("field", name) for name in first.parts.get(metric.name, ()))
+
+
+def is_tested(metric: Metric, kind: SliceKind, name: str) -> bool:
+    """A tag that has a rule of its own is held to that rule's limits instead."""
+    return not (kind == "tag" and name in metric.ruled_tags)
 
 
 def in_slice(metric: Metric, row: Scored, slice_: Slice) -> Scored | None:
@@ -44,11 +47,11 @@ def in_slice(metric: Metric, row: Scored, slice_: Slice) -> Scored | None:
     return row._replace(before=fmean(before), after=fmean(after)) if before and after else None
 
 
-def slice_drops(metric: Metric, rows: list[Scored], columns: Collection[str]) -> list[Drop]:
+def slice_drops(metric: Metric, rows: list[Scored]) -> list[Drop]:
     """The worst first."""
     members: dict[Slice, list[Scored]] = {}
     for row in rows:
-        for slice_ in slices_of(metric, row.was, row.now, columns):
+        for slice_ in slices_of(metric, row.was, row.now):
             if member := in_slice(metric, row, slice_):
                 members.setdefault(slice_, []).append(member)
     drops = []

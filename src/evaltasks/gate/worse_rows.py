@@ -73,4 +73,5 @@ def _change(was: RowRecord | None, now: RowRecord, metric: Metric) -> RowChange:
         lowest.answer,
         now.critical or bool(was and was.critical),
         broke=before is not None and before == metric.scale.best,
+        vars=now.vars,
     )

@@ -1,5 +1,0 @@
-"""Until `compare` reads `gate.use`."""
-
-from evaltasks.gate.use import TOLERANCE
-
-DEFAULT_TOLERANCE = TOLERANCE
