@@ -9,6 +9,7 @@ import re
 from functools import cached_property
 from typing import Any
 
+from evaltasks.calls.models import behind_the_gateway
 from evaltasks.calls.store import Store
 from evaltasks.common.hashing import digest
 from evaltasks.privacy.secrets import SECRET_NAME
@@ -22,7 +23,7 @@ OF_THE_SHELL = re.compile(
 def environment_hash() -> str:
     """A variable can choose the model or the service, and no fingerprint sees that."""
     names = (n for n in os.environ if not (OF_THE_SHELL.fullmatch(n) or SECRET_NAME.search(n)))
-    return digest({name: os.environ[name] for name in names})
+    return digest({name: behind_the_gateway(os.environ[name]) for name in names})
 
 
 class Journal:

@@ -36,6 +36,11 @@ def upstream_of(model: Model) -> str:
     """The URL of the model's server, with its port. Empty for a provider's own."""
     client = getattr(model.api, "client", None)  # which may have read a variable of its own
     url = str(model.api.base_url or getattr(client, "base_url", None) or "").rstrip("/")
+    return behind_the_gateway(url)
+
+
+def behind_the_gateway(url: str) -> str:
+    """The URL that one of the gateway's stands for. Any other text stays as it is."""
     for address, upstream in BEHIND_THE_GATEWAY.items():
         if url.startswith(address):
             return upstream + url.removeprefix(address)

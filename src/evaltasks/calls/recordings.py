@@ -11,13 +11,18 @@ REFRESHED_SHARE = 0.1
 
 
 class Recordings:
-    """A row's nth attempt replays only the baseline's nth, so no reply counts twice."""
+    """A row's nth attempt replays the baseline's nth.
+
+    Where the baseline has fewer, a repeat starts over, so that unchanged rows still differ by
+    nothing. A refresh asks instead, since its attempts are kept as separate draws.
+    """
 
     def __init__(self, baseline: Run, round: int = 1, refresh: bool = False) -> None:
         self.epochs = 1
         """The task's, once it has loaded."""
         self.metrics = baseline.metrics
         self._rows, self._round = baseline.rows, round
+        self._held_epochs = None if refresh else baseline.epochs
         self._asked_anew = _oldest(baseline) if refresh else set()
 
     def attempt(self, row_id: str, epoch: int) -> Attempt | None:
@@ -48,7 +53,10 @@ class Recordings:
         }
 
     def _place(self, epoch: int) -> int:
-        return (self._round - 1) * self.epochs + epoch - 1
+        earlier = self._round - 1
+        if self._held_epochs:
+            earlier %= max(1, self._held_epochs // self.epochs)
+        return earlier * self.epochs + epoch - 1
 
 
 def _under(key: str, attempt: Attempt | None) -> list[RecordedCall]:

@@ -31,7 +31,7 @@ TRANSPORT_SETTINGS = {
 # Any other header counts: a proxy may choose the model by one.
 NO_EFFECT = re.compile(
     r"(.*[-_])?(api[-_]?key|key|token|secret|auth|authorization|cookie|password)"
-    r"|accept.*|connection|content-(length|type)|host|transfer-encoding|user-agent|sec-.*"
+    r"|accept.*|connection|content-(length|type)|host|transfer-encoding|.*user-?agent|sec-.*"
     r"|x-stainless-.*|x-goog-api-client|x-server-timeout|openai-(organization|project)"
     r"|.*(request|correlation|session)-id|.*trace.*|baggage|x-b3-.*|x-datadog-.*|http_client",
     re.IGNORECASE,

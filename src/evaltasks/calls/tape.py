@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 from typing import Any
 
 from evaltasks.calls.session import Session
@@ -24,6 +25,7 @@ class Tape:
         self.in_flight = 0
         self.replayed_seconds = 0.0
         self.fault: str | None = None
+        self.keeps_replies = True
         self._taken: Counter[str] = Counter()
         self._busy_since = 0.0
 
@@ -86,8 +88,12 @@ class Tape:
     def describe(self, facts: ReplyFacts) -> None:
         """Give a row's facts these calls. A replayed one counts with its tokens and cost."""
         facts.fault = facts.fault or self.fault
+        if self.usage.calls:
+            facts.usage = self.usage
         if not self.calls:
             return
+        if not self.keeps_replies:
+            self.calls = [replace(call, reply=None) for call in self.calls]
         costs = [call.usd for call in self.calls if call.usd is not None]
         facts.calls, facts.replayed, facts.usage = self.calls, self.replayed, self.usage
         facts.tokens = sum(call.tokens for call in self.calls)

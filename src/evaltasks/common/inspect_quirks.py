@@ -12,6 +12,9 @@ from inspect_ai.log import transcript
 from inspect_ai.model import Model, ModelOutput
 from inspect_ai.util import RegistryInfo, registry_info
 
+REQUEST_ID_HEADER = "x-irid"
+"""On each request that Inspect sends to a model."""
+
 
 def registered_as(value: object) -> RegistryInfo | None:
     """How Inspect has registered it. Inspect raises for anything that it has not."""

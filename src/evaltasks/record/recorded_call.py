@@ -33,7 +33,7 @@ class RecordedCall:
     @property
     def text(self) -> str:
         """All the text in the reply, to search for what must not be kept."""
-        return self.reply if isinstance(self.reply, str) else _text_of(self.reply)
+        return self.reply if isinstance(self.reply, str) else text_of(self.reply)
 
     def without(self, redact: Callable[[str], str]) -> "RecordedCall":
         """Itself, with no reply if that holds anything to redact."""
@@ -41,7 +41,8 @@ class RecordedCall:
         return self if redact(text) == text else replace(self, reply=None)
 
 
-def _text_of(value: Any) -> str:
+def text_of(value: Any) -> str:
+    """All the text in some JSON, with the pieces of a stream put together too."""
     texts: list[str] = []
     streamed: dict[str, list[str]] = {}
     for name, text in strings_in(value):
@@ -51,7 +52,7 @@ def _text_of(value: Any) -> str:
     texts += ["".join(pieces) for pieces in streamed.values() if len(pieces) > 1]
     for text in [text for text in texts if text.startswith("{")]:
         with suppress(ValueError, RecursionError):  # a tool's arguments are JSON inside a string
-            texts.append(_text_of(json.loads(text)))
+            texts.append(text_of(json.loads(text)))
     return "\n".join(texts)
 
 

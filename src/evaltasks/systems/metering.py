@@ -73,12 +73,12 @@ async def _ask(call: Call, request: Request, facts: ReplyFacts, terms: Terms, ta
             await held.enter_async_context(budget.reserve(name, Usage(calls=1)))
         if terms.gateway:
             given = (text for _, text in strings_in([request.input, request.vars]))
-            held.enter_context(answering(tape, last_question(request.input), given))
+            await held.enter_async_context(answering(tape, last_question(request.input), given))
         started = time.monotonic()
         returned = await _in_time(call, request, name, terms.timeout)
         if request.timed:
-            took = time.monotonic() - started + tape.replayed_seconds
-            facts.seconds = round(request.usage.seconds or took, 4)
+            took = request.usage.seconds or time.monotonic() - started
+            facts.seconds = round(took + (tape.replayed_seconds if terms.gateway else 0), 4)
         parsed = parse_reply(returned)
         reply = parsed.mapped(terms.redact)
         if reply.cost is not None:

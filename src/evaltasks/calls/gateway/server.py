@@ -1,0 +1,160 @@
+"""The gateway's server. It has a thread of its own, since a system's client may block its loop."""
+
+import asyncio
+import json
+import secrets
+import socket
+import threading
+import time
+from typing import Any
+from urllib.parse import urlsplit
+
+import aiohttp
+from aiohttp import web
+
+from evaltasks.calls.budget import RunFault
+from evaltasks.calls.gateway.apis import (
+    ModelRequest,
+    drop_the_request,
+    is_error,
+    read_request,
+    said_in,
+    usage_in,
+    with_the_request,
+)
+from evaltasks.calls.gateway.forwarding import Received, forward, refusal
+from evaltasks.calls.gateway.providers import KEYS, OLLAMA_PORT, Route
+from evaltasks.calls.gateway.replies import read_reply, write_reply
+from evaltasks.calls.gateway.rows import OpenRow, no_row, row_of
+from evaltasks.calls.models import NO_KEY, missing_key
+from evaltasks.calls.ollama import served_digest
+from evaltasks.calls.prices import likely_usage
+from evaltasks.calls.request_key import request_key, server_at, those_that_matter
+from evaltasks.calls.session import Session
+from evaltasks.common.inspect_quirks import REQUEST_ID_HEADER
+from evaltasks.privacy.secrets import SHORTEST_GUESSED_SECRET
+from evaltasks.record.recorded_call import strings_in, text_of
+
+MAX_REQUEST_BYTES = 512 * 2**20
+MAX_KEPT_BYTES = 256 * 2**10
+SILENT_SECONDS = 900
+CARRY_A_KEY = ("authorization", "x-api-key", "api-key", "x-goog-api-key", "key")
+NOT_RETRIED = 402
+"""No client tries again after this status."""
+
+
+class Gateway:
+    """Listens on loopback, under a path that only this run's systems are told."""
+
+    def __init__(self, routes: list[Route]) -> None:
+        self.session: Session | None = None
+        """Pays for the calls that belong to no row, such as those of a system's setup."""
+        self._routes = {route.variable: route for route in routes}
+        self._ollamas = {
+            urlsplit(one.upstream).netloc for one in routes if one.provider == "ollama"
+        }
+        self._token = secrets.token_hex(16)
+        self._digests: dict[tuple[str, str], asyncio.Task[str | None]] = {}
+        listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
+        base = f"http://127.0.0.1:{listener.getsockname()[1]}/{self._token}"
+        self.addresses = {variable: f"{base}/{variable}" for variable in self._routes}
+        threading.Thread(target=asyncio.run, args=(self._serve(listener),), daemon=True).start()
+
+    async def _serve(self, listener: socket.socket) -> None:
+        app = web.Application(client_max_size=MAX_REQUEST_BYTES)
+        app.router.add_route("*", "/{path:.*}", self._handle)
+        runner = web.AppRunner(app, access_log=None)
+        await runner.setup()
+        self._client = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0),
+            timeout=aiohttp.ClientTimeout(sock_connect=60, sock_read=SILENT_SECONDS),
+            cookie_jar=aiohttp.DummyCookieJar(),
+        )
+        await web.SockSite(runner, listener, backlog=1024).start()
+        self._forever = asyncio.Event()
+        await self._forever.wait()
+
+    async def _handle(self, request: web.Request) -> web.StreamResponse:
+        _, token, variable, path = [*request.raw_path.split("/", 3), "", "", ""][:4]
+        is_ours = token.isascii() and secrets.compare_digest(token, self._token)
+        if not (is_ours and (route := self._routes.get(variable))):
+            return refusal(404, "it serves only the systems of its own run")
+        url = route.url(path)
+        # Inspect's own calls, such as a judge's, are metered where they are made.
+        if request.method != "POST" or REQUEST_ID_HEADER in request.headers:
+            if _has_no_key(request):
+                return refusal(401, str(_missing_key(route, route.provider)))
+            return await forward(self._client, request, url, lambda _: None)
+        asked = read_request(route.provider, request.path, await request.read())
+        headers = those_that_matter(request.headers)
+        key = request_key(server_at(url), await self._digest(route, asked), headers, asked.body)
+        row = row_of(key, (text for _, text in strings_in(asked.body)))
+        if not (row := row or (no_row(self.session) if self.session else None)):
+            return await forward(self._client, request, url, lambda _: None)
+        if asked.replayable and (kept := row.tape.replay(key)):
+            row.add_clues(said_in(kept.reply))
+            content_type, body = write_reply(with_the_request(kept.reply, asked))
+            return web.Response(body=body, content_type=content_type)
+        try:
+            if _has_no_key(request):
+                raise _missing_key(route, asked.model)
+            return await self._ask(request, url, asked, key, row)
+        except RunFault as fault:
+            row.tape.fault = str(fault)
+            return refusal(NOT_RETRIED, str(fault))
+
+    async def _ask(
+        self, request: web.Request, url: str, asked: ModelRequest, key: str, row: OpenRow
+    ) -> web.StreamResponse:
+        tape = row.tape
+        budget, prices = tape.session.budget, tape.session.policy.prices
+        tape.keeps_replies &= not asked.continues
+
+        def record(received: Received) -> None:
+            if received.status >= 300:
+                return
+            reply = read_reply(received.content_type, b"".join(received.chunks))
+            usage = usage_in(asked, reply, prices)
+            usage.seconds = time.monotonic() - started
+            budget.charge(asked.model, usage)
+            row.add_clues(said_in(reply) if reply else ())
+            kept = _to_keep(reply, request) if reply and asked.replayable else None
+            began = received.first_chunk if reply and "json" not in reply else None
+            first_token = began and round(began, 4)
+            tape.record(key, asked.model, kept if received.whole else None, usage, first_token)
+
+        seen = budget.largest.get(asked.model)
+        likely = likely_usage(asked.model, asked.size, asked.max_tokens, seen, prices)
+        async with budget.reserve(asked.model, likely):
+            with tape.asking():
+                started = time.monotonic()
+                return await forward(self._client, request, url, record)
+
+    async def _digest(self, route: Route, asked: ModelRequest) -> str | None:
+        """Which weights an Ollama tag stands for, through its own API or through OpenAI's."""
+        server = urlsplit(route.upstream).netloc
+        if not (server in self._ollamas or server.endswith(f":{OLLAMA_PORT}")):
+            return None
+        place = (route.upstream, asked.model.partition("/")[2])
+        if place not in self._digests:
+            self._digests[place] = asyncio.create_task(served_digest(*place))
+        return await self._digests[place]
+
+
+def _to_keep(reply: dict[str, Any], request: web.Request) -> dict[str, Any] | None:
+    """A client's key need not come from the environment, so the request's own are looked for."""
+    drop_the_request(reply)
+    if is_error(reply) or len(json.dumps(reply)) > MAX_KEPT_BYTES:
+        return None
+    sent = (request.headers.get(name) or request.query.get(name, "") for name in CARRY_A_KEY)
+    keys = [key for one in sent if len(key := one.rpartition(" ")[2]) >= SHORTEST_GUESSED_SECRET]
+    said = text_of(reply)
+    return None if any(key in said for key in keys) else reply
+
+
+def _has_no_key(request: web.Request) -> bool:
+    return any(NO_KEY in text for text in (request.query_string, *request.headers.values()))
+
+
+def _missing_key(route: Route, model: str) -> RunFault:
+    return missing_key(model, KEYS.get(route.provider, ("its API key",))[0])
