@@ -12,6 +12,8 @@ from inspect_ai.log import transcript
 from inspect_ai.model import Model, ModelOutput
 from inspect_ai.util import RegistryInfo, registry_info
 
+from evaltasks.privacy.secrets import map_text
+
 REQUEST_ID_HEADER = "x-irid"
 """On each request that Inspect sends to a model."""
 
@@ -72,6 +74,20 @@ def is_model_graded(scorer: str) -> bool:
 
 def rewrite_model_events(events: Sequence[ModelEvent], redact: Callable[[Any], Any]) -> None:
     """Take secrets out of calls that Inspect has recorded, before it writes the sample."""
+    attachments = transcript().attachments
+
+    def moved(text: str) -> str:
+        """Inspect has already moved each long text out of its event, under the text's hash. It
+        would refuse the same text a second time if that hash now led to another.
+        """
+        key = text.removeprefix("attachment://")
+        if key not in attachments or (clean := redact(attachments[key])) == attachments[key]:
+            return text
+        attachments[f"{key}-redacted"] = clean
+        stale.add(key)
+        return f"{text}-redacted"
+
+    stale: set[str] = set()
     for event in events:
         said = event.output
         event.output = ModelOutput.from_content(
@@ -81,9 +97,9 @@ def rewrite_model_events(events: Sequence[ModelEvent], redact: Callable[[Any], A
         event.error, event.traceback = redact(event.error), redact(event.traceback)
         event.traceback_ansi = None
         if event.call:
-            event.call.response = redact(event.call.response)
-    # Inspect has already moved each long text out of its event.
-    attachments = transcript().attachments
+            event.call.response = map_text(moved, redact(event.call.response))
+    for key in stale:
+        del attachments[key]
     attachments.update(redact(attachments))
 
 
