@@ -151,7 +151,7 @@ def _messages(template: str, request: Request, context: list[str]) -> list[ChatM
 
 async def _retrieved(retrieve: ProjectFunction, request: Request) -> Reply:
     with anyio.move_on_after(DEFAULT_TIMEOUT):
-        found = await retrieve(last_question(request.input))
+        found = await retrieve(last_question(request.input), request)
         fields = found if isinstance(found, dict) else {"context": found}
         return parse_reply({**fields, "answer": "", "cost": None})
     raise TimedOut(f"the retriever gave no reply within {DEFAULT_TIMEOUT:g} s")
