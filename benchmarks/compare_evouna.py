@@ -25,7 +25,7 @@ def decision_of(data):
         given.append(Label(row.id, line["answer"], line["human"]))
     labels = Labels(given)
     runs = {name: with_people(run, labels, policy.max_unscored) for name, run in runs.items()}
-    return decide(runs, labels, policy.alpha)
+    return decide(runs, labels, policy)
 
 
 def main(data):

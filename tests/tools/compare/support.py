@@ -1,5 +1,6 @@
 """Runs to compare: logs made by the real command, and records made by hand."""
 
+from evaltasks.common.policy import Policy
 from evaltasks.tools.compare.decide import decide
 from evaltasks.tools.labels.file import Labels
 
@@ -32,7 +33,7 @@ def log_answers(project, rows, answers, scorers="key_facts()"):
 
 
 def table_of(**runs):
-    return decide(runs, Labels(), 0.05)
+    return decide(runs, Labels(), Policy())
 
 
 def spending(run, seconds=None, usd=None):

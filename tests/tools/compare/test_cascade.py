@@ -5,6 +5,7 @@ import json
 import pytest
 
 from evaltasks.common.errors import UserError
+from evaltasks.common.policy import Policy
 from evaltasks.record.metric import MetricInfo
 from evaltasks.scorers.check import Case, Outcome
 from evaltasks.scorers.wrapper import Measure
@@ -30,7 +31,9 @@ def entrants():
 
 
 def test_an_escalated_row_has_the_slow_score_and_the_time_and_cost_of_both():
-    found = cascade_of(*entrants(), Routing(["short"], {("r001", 0), ("r002", 0)}, 0.5, 0.0001))
+    found = cascade_of(
+        *entrants(), Routing(["short"], {("r001", 0), ("r002", 0)}, 0.5, 0.0001), Policy()
+    )
     assert found.escalated.mean == 0.5
     assert {name: one.mean for name, one in found.standing.metrics.items()} == {"facts": 0.5}
     assert (found.standing.median_seconds, found.standing.p95_seconds) == (6.5, 11.5)
@@ -40,12 +43,15 @@ def test_an_escalated_row_has_the_slow_score_and_the_time_and_cost_of_both():
 def test_a_cost_that_is_not_known_is_not_taken_for_nothing():
     fast, slow = entrants()
     spending(slow.run, 10.0, None)
-    assert cascade_of(fast, slow, Routing(["short"], {("r001", 0)})).standing.usd_per_answer is None
+    assert (
+        cascade_of(fast, slow, Routing(["short"], {("r001", 0)}), Policy()).standing.usd_per_answer
+        is None
+    )
 
 
 def test_the_check_that_routes_cannot_be_the_only_measure():
     with pytest.raises(UserError, match="must not measure the result"):
-        cascade_of(*entrants(), Routing(["short", "facts"], set()))
+        cascade_of(*entrants(), Routing(["short", "facts"], set()), Policy())
 
 
 @pytest.fixture(scope="module")

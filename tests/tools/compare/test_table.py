@@ -127,7 +127,7 @@ def test_labels_of_every_answer_are_a_metric_and_belong_to_that_answer():
     runs = {name: make_run(system=name, m=right(50)) for name in "abc"}
     labels = Labels(labels_of(runs["a"], right(90)) + labels_of(runs["b"], right(70)))
     table = decide(
-        {name: with_people(run, labels, 0.05) for name, run in runs.items()}, labels, 0.05
+        {name: with_people(run, labels, 0.05) for name, run in runs.items()}, labels, Policy()
     )
     people = [run.metrics.get("people") for run in table.runs]
     assert [one and one.mean for one in people] == [0.9, 0.7, None]
@@ -139,7 +139,7 @@ def test_a_sample_of_labels_gives_an_estimate_unless_they_were_picked_for_doubt(
     run = make_run(m=[1.0, 0.0] * 100)
     labels = Labels(labels_of(run, [1, 0, 1, 1] * 10, picked))
     runs = {"a": with_people(run, labels, 0.05), "b": make_run(system="b", m=[1.0] * 200)}
-    table = decide(runs, labels, 0.05)
+    table = decide(runs, labels, Policy())
     assert ("| about 0.750 (" in as_markdown(table)) == (picked == "random")
     assert [one.metric for one in table.differences] == ["m"]
 

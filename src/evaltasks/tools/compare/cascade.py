@@ -4,18 +4,25 @@ from dataclasses import replace
 from statistics import fmean
 
 from evaltasks.common.errors import UserError
+from evaltasks.common.policy import Policy
 from evaltasks.common.wording import some
 from evaltasks.record.run import Attempt, Run
 from evaltasks.tools.compare.entrants import Entrant
-from evaltasks.tools.compare.ranking import figure_of, standing_of
+from evaltasks.tools.compare.ranking import figure_of, metrics_of, standing_of
 from evaltasks.tools.compare.result import Cascade
 from evaltasks.tools.compare.routing import Routing
 
 
-def cascade_of(fast: Entrant, slow: Entrant, routing: Routing) -> Cascade:
+def cascade_of(fast: Entrant, slow: Entrant, routing: Routing, policy: Policy) -> Cascade:
     # A check would find its own choices good, so it does not measure the result.
-    metrics = [m for m in fast.run.measured if m in slow.run.measured and m not in routing.checks]
-    blend = Run(fast.run.task, metrics={name: fast.run.metrics[name] for name in metrics})
+    # Nor can what a task makes of all its rows or epochs be put together from two runs.
+    metrics = {
+        name: info
+        for name, info in fast.run.metrics.items()
+        if name in fast.run.measured and name in slow.run.measured
+        if info.kind in ("score", "rate") and not {name, info.source} & set(routing.checks)
+    }
+    blend = Run(fast.run.task, metrics=metrics)
     units: dict[object, list[bool]] = {}
     for row in fast.run.rows.values():
         later = slow.run.rows[row.id].attempts
@@ -26,7 +33,7 @@ def cascade_of(fast: Entrant, slow: Entrant, routing: Routing) -> Cascade:
         ]
         blend.rows[row.id] = replace(row, attempts=attempts)
         units.setdefault(row.unit, []).extend(sent_on)
-    standing = standing_of(f"{fast.name}, then {slow.name}", blend)
+    standing = standing_of(f"{fast.name}, then {slow.name}", blend, metrics_of([blend], policy))
     if not standing.metrics:
         raise UserError(
             f"the check that routes ({some(routing.checks)}) must not measure the result, and "

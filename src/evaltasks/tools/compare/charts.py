@@ -5,12 +5,12 @@ from string import ascii_uppercase
 
 from evaltasks.report.model import Point, Scatter
 from evaltasks.tools.compare.result import Decision
-from evaltasks.tools.compare.tables import figure
+from evaltasks.tools.compare.tables import figure, label
 
 
 def charts(decision: Decision) -> Iterator[Scatter]:
     """A metric that no run moves would draw a flat line, unless it is all there is."""
-    moved = {one.metric for one in decision.differences if one.better or one.worse}
+    moved = {one.metric for one in decision.differences if one.moved}
     expenses = (
         ("time", "median seconds", "{:.4g}", [run.median_seconds for run in decision.runs], 1),
         ("cost", "1,000 answers", "${:.4g}", [run.usd_per_answer for run in decision.runs], 1000),
@@ -24,7 +24,7 @@ def charts(decision: Decision) -> Iterator[Scatter]:
                 Point(
                     value * factor,
                     one.mean,
-                    (one.low, one.high),
+                    one.interval,
                     f"{run.name}: {figure(one)}",
                     letter,
                     hollow=bool(run.beaten_by),
@@ -32,4 +32,4 @@ def charts(decision: Decision) -> Iterator[Scatter]:
                 for letter, run, value in zip(ascii_uppercase, decision.runs, values, strict=False)
                 if value is not None and (one := run.metrics.get(metric))
             ]
-            yield Scatter(f"{metric} against {what}", points, unit, form)
+            yield Scatter(f"{label(metric, decision)} against {what}", points, unit, form)

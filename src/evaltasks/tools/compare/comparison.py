@@ -49,7 +49,7 @@ def compare(project: Project, source: Sequence[str] | Matrix, options: CompareOp
         for entrant in entrants:
             entrant.run = with_people(entrant.run, labels, policy.max_unscored)
         runs = {entrant.name: entrant.run for entrant in entrants}
-        decision = decide(runs, labels, policy.alpha)
+        decision = decide(runs, labels, policy)
         if options.labels and PEOPLE not in decision.metrics:
             decision.notes.append("Too few of these very answers have labels for people's score.")
         grader = options.roles.get(ROLE) or policy.entry(first.task).grader
@@ -86,4 +86,4 @@ def _cascades(
             decision.notes.append(
                 f"The judge of {fast.name} made no call, so the cascade has no time or cost."
             )
-        yield from (cascade_of(fast, slow, routing) for slow in entrants[at + 1 :])
+        yield from (cascade_of(fast, slow, routing, project.policy) for slow in entrants[at + 1 :])

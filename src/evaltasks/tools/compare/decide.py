@@ -2,34 +2,35 @@
 
 from collections.abc import Iterator, Mapping
 
+from evaltasks.common.policy import Policy
 from evaltasks.common.wording import count, some
-from evaltasks.record.metric import scale_of
 from evaltasks.record.run import Run
 from evaltasks.report.phrases import not_run
 from evaltasks.tools.compare.differences import differences_of, mark_beaten
 from evaltasks.tools.compare.people import estimate_people
-from evaltasks.tools.compare.ranking import standing_of
+from evaltasks.tools.compare.ranking import metrics_of, standing_of
 from evaltasks.tools.compare.result import PEOPLE, Decision, Standing
 from evaltasks.tools.labels.file import Labels
 
 
-def decide(runs: Mapping[str, Run], labels: Labels, alpha: float) -> Decision:
+def decide(runs: Mapping[str, Run], labels: Labels, policy: Policy) -> Decision:
     """`runs` are by name, on the same rows."""
     records = list(runs.values())
-    standings = [standing_of(name, run) for name, run in runs.items()]
-    differences = differences_of(runs, alpha)
-    mark_beaten(standings, differences)
+    metrics = metrics_of(records, policy)
+    standings = [standing_of(name, run, metrics) for name, run in runs.items()]
+    differences = differences_of(runs, metrics, policy.alpha)
+    mark_beaten(standings, differences, metrics)
     for standing, run in zip(standings, records, strict=True):
         if PEOPLE not in standing.metrics and (estimate := estimate_people(run, labels)):
             standing.metrics[PEOPLE], standing.people_estimated = estimate, True
     return Decision(
         some(dict.fromkeys(run.task for run in records)),
         len(records[0].rows),
-        alpha,
+        policy.alpha,
         standings,
         differences,
         notes=list(_notes(standings, records)),
-        scales={name: scale_of(info) for run in records for name, info in run.metrics.items()},
+        scales={metric.name: metric.scale for metric in metrics},
         records=records,
     )
 

@@ -4,13 +4,16 @@ from collections import Counter
 from dataclasses import replace
 from math import hypot
 
-from evaltasks.record.metric import MetricInfo
+from evaltasks.record.metric import MetricInfo, Scale, scale_of
 from evaltasks.record.run import Attempt, RowRecord, Run
 from evaltasks.stats.corrected import corrected_mean
 from evaltasks.stats.intervals import share_interval
 from evaltasks.stats.sign_flip import TIE
 from evaltasks.tools.compare.result import PEOPLE, Figure
 from evaltasks.tools.labels.file import Labels
+
+SHARE = Scale("higher", (0.0, 1.0))
+"""People's scale. Only a metric on it can guide the estimate."""
 
 
 def with_people(run: Run, labels: Labels, max_unlabelled: float) -> Run:
@@ -31,7 +34,11 @@ def with_people(run: Run, labels: Labels, max_unlabelled: float) -> Run:
         )
         for row in run.rows.values()
     }
-    return replace(run, rows=rows, metrics={**run.metrics, PEOPLE: MetricInfo(PEOPLE)})
+    return replace(
+        run,
+        rows=rows,
+        metrics={**run.metrics, PEOPLE: MetricInfo(PEOPLE, better=SHARE.better, range=SHARE.range)},
+    )
 
 
 def estimate_people(run: Run, labels: Labels) -> Figure | None:
@@ -45,7 +52,8 @@ def estimate_people(run: Run, labels: Labels) -> Figure | None:
     ever = {label.id for label in labels.all if label.picked != "doubt"} & run.rows.keys()
     if 2 * labelled < len(ever):
         return None
-    guide = max(run.measured, key=lambda name: (run.metrics[name].judged, _spread(run, name)))
+    shares = [name for name in run.measured if scale_of(run.metrics[name]) == SHARE]
+    guide = max(shares, key=lambda name: (run.metrics[name].judged, _spread(run, name)), default="")
     sizes = Counter(row.unit for row in run.rows.values())
     estimate = corrected_mean(
         [one.scores.get(guide) for _, one in answers],

@@ -24,7 +24,7 @@ def findings(decision: Decision) -> Iterator[str]:
     yield from (f"Error: {error}." for error in decision.errors)
     for metric in decision.metrics:
         if between := [one for one in decision.differences if one.metric == metric]:
-            yield _lead(metric, decision.runs, between)
+            yield _lead(metric, decision, between)
     for run in decision.runs:
         yield from _beaten(run)
     if unknown := [r.name for r in decision.runs if None in (r.median_seconds, r.usd_per_answer)]:
@@ -41,7 +41,7 @@ def differences_note(decision: Decision) -> str:
     note = (
         f"Rows are paired. p is corrected for {tests}, and real means at most {decision.alpha:g}."
     )
-    more = sum(bool(one.better or one.worse) for one in decision.differences) - DIFFERENCES_SHOWN
+    more = sum(one.moved for one in decision.differences) - DIFFERENCES_SHOWN
     return f"{note} --json has {more:,} more." if more > 0 else note
 
 
@@ -71,14 +71,23 @@ def _beaten(run: Standing) -> Iterator[str]:
         yield f"{run.name} is beaten on {what} by {some(names)}, and is better in nothing."
 
 
-def _lead(metric: str, runs: Sequence[Standing], between: Sequence[Difference]) -> str:
+def _lead(metric: str, decision: Decision, between: Sequence[Difference]) -> str:
     name = "people's score" if metric == PEOPLE else metric
-    if not any(one.better or one.worse for one in between):
+    if not any(one.moved for one in between):
         return f"{name} is the same on every row."
     if not any(one.real for one in between):
         return f"No difference in {name} is beyond noise."
+    runs, scale = decision.runs, decision.scales[metric]
+    if not scale.better:
+        return (
+            f"{name} differs beyond noise, but which way is better is not known. Declare it in "
+            f"evaltasks.yaml: {metric}: {{better: higher}}, or lower."
+        )
     tested = {side for one in between for side in (one.ahead, one.behind)}
-    best = max((run for run in runs if run.name in tested), key=lambda r: r.metrics[metric].mean)
+    best = max(
+        (run for run in runs if run.name in tested),
+        key=lambda r: scale.sign * r.metrics[metric].mean,
+    )
     behind = {one.behind for one in between if one.ahead == best.name and one.real}
     close = [run.name for run in runs if run.name in tested - behind - {best.name}]
     if close:

@@ -7,6 +7,8 @@ from typing import Literal
 from evaltasks.record.metric import Scale
 from evaltasks.record.run import Run
 from evaltasks.record.usage import Usage
+from evaltasks.stats.intervals import Interval
+from evaltasks.stats.sign_flip import TIE
 
 PEOPLE = "people"
 Respect = Literal["quality", "time", "cost"]
@@ -14,12 +16,16 @@ Respect = Literal["quality", "time", "cost"]
 
 @dataclass
 class Figure:
-    """A mean with its 95% interval."""
+    """A metric's value with its 95% interval. One that is no mean has none."""
 
     mean: float
-    low: float
-    high: float
+    low: float | None
+    high: float | None
     rows: int
+
+    @property
+    def interval(self) -> Interval | None:
+        return None if self.low is None or self.high is None else (self.low, self.high)
 
 
 @dataclass
@@ -47,20 +53,24 @@ class Standing:
 
 @dataclass
 class Difference:
-    """`ahead` minus `behind`, row by row."""
+    """`ahead` minus `behind`. Where the direction is not known, the higher run is `ahead`."""
 
     metric: str
     ahead: str
     behind: str
     delta: float
-    low: float
-    high: float
+    low: float | None
+    high: float | None
     better: int
     worse: int
     p: float
     """Two-sided, before the correction."""
     p_corrected: float = 1.0
     real: bool = False
+
+    @property
+    def moved(self) -> bool:
+        return bool(self.better or self.worse) or abs(self.delta) > TIE
 
 
 @dataclass

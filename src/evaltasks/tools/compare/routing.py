@@ -55,7 +55,7 @@ def route(entrant: Entrant, names: Sequence[str], project: Project) -> Routing:
             hint = did_you_mean(name, known) or f"; there are {some(known, 12)}"
             raise UserError(f"--check: there is no check {name}{hint}")
     cases = {
-        (row_id, at): replace(case, expected=Expected())
+        (row_id, at): _as_in_production(case)
         for row_id, of_row in saved_cases(run).items()
         for at, case in enumerate(of_row)
         if not run.rows[row_id].attempts[at].failure
@@ -71,6 +71,12 @@ def route(entrant: Entrant, names: Sequence[str], project: Project) -> Routing:
     if not routing.checks:
         add_check(routing, known[FALLBACK], cases, run)
     return routing
+
+
+def _as_in_production(case: Case) -> Case:
+    """With its variables and turns, and nothing else of the row's."""
+    turns = [_as_in_production(turn) for turn in case.turns]
+    return replace(case, expected=Expected(), metadata={}, turns=turns)
 
 
 def _task_measures(entrant: Entrant, project: Project) -> dict[str, Measure]:
@@ -106,9 +112,12 @@ def add_check(routing: Routing, measure: Measure, cases: dict[Key, Case], run: R
         why = f" ({outcomes[0].explanation})" if outcomes and not values and not run.holdout else ""
         raise Unusable(f"{name} cannot route: it fails without what the row expects{why}")
     routing.checks.append(name)
+    best = measure.range[measure.better == "higher"]
     # An answer that could not be checked has not passed.
     routing.escalated |= {
-        key for key, one in zip(cases, outcomes, strict=True) if one.applicable and one.value != 1
+        key
+        for key, one in zip(cases, outcomes, strict=True)
+        if one.applicable and one.value != best
     }
     if info.judged:
         used = sum((one.usage for one in outcomes if one.usage), run.judge_usage.get(name, Usage()))

@@ -13,4 +13,5 @@ def saved_cases(run: Run) -> dict[str, list[Case]]:
     for location in run.logs:
         for sample in samples_in(location):
             cases.setdefault(str(sample.id), []).append(case_of(sample, targets_of(sample)))
-    return cases
+    # Extra tries come last, and are no attempts.
+    return {row.id: cases[row.id][: len(row.attempts)] for row in run.rows.values()}

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from string import ascii_uppercase
 
 from evaltasks.common.wording import amount, with_interval
+from evaltasks.record.metric import Scale
 from evaltasks.report.model import Bar, Cell, Table, Tone
-from evaltasks.report.phrases import change_of
+from evaltasks.report.phrases import change_of, directed
 from evaltasks.tools.compare.result import PEOPLE, Decision, Figure, Pairwise, Standing
 
 Column = tuple[str, str, Sequence[str | Cell]]
@@ -36,17 +37,13 @@ def runs(decision: Decision) -> Table:
 
 def differences(decision: Decision) -> Table:
     """The real ones first. Runs that score the same on every row have no line."""
-    moved = [one for one in decision.differences if one.better or one.worse]
+    moved = [one for one in decision.differences if one.moved]
     shown = sorted(moved, key=lambda one: (not one.real, one.p))[:DIFFERENCES_SHOWN]
-    ends = [0.0, *(end for one in shown for end in (one.low, one.high))]
     heading = ["metric", "ahead", "behind", "by (95% interval)", "better", "worse", "p", "finding"]
     rows: list[list[str | Cell]] = [
         [
-            *(one.metric, one.ahead, one.behind),
-            Cell(
-                change_of(one.delta, one.low, one.high),
-                bar=Bar(one.delta, (one.low, one.high), (min(ends), max(ends)), [0]),
-            ),
+            *(label(one.metric, decision), one.ahead, one.behind),
+            _difference(one, shown),
             *(f"{one.better:,}", f"{one.worse:,}", _p(one.p_corrected)),
             Cell("real", "good") if one.real else Cell("may be noise", "plain"),
         ]
@@ -80,8 +77,25 @@ def cascades(decision: Decision) -> Table:
     return _table("Cascade", columns + _standings(blends, decision))
 
 
-def figure(one: Figure) -> str:
-    return with_interval(one.mean, one.low, one.high, amount)
+def figure(one: Figure, form: str | Callable[[float], str] = amount) -> str:
+    return with_interval(one.mean, *one.interval, form) if one.interval else amount(one.mean)
+
+
+def label(metric: str, decision: Decision) -> str:
+    return directed(metric, decision.scales.get(metric, Scale()).better)
+
+
+def _difference(one: Difference, shown: Sequence[Difference]) -> str | Cell:
+    if one.low is None or one.high is None:
+        return amount(one.delta, signed=True)
+    ends = [
+        end or 0.0
+        for other in shown
+        if other.metric == one.metric
+        for end in (other.low, other.high)
+    ]
+    bar = Bar(one.delta, (one.low, one.high), (min(0, *ends), max(0, *ends)), [0])
+    return Cell(change_of(one.delta, one.low, one.high), bar=bar)
 
 
 def _table(label: str, columns: Sequence[Column]) -> Table:
@@ -92,7 +106,7 @@ def _table(label: str, columns: Sequence[Column]) -> Table:
 def _standings(runs: Sequence[Standing], decision: Decision) -> list[Column]:
     """A column for each metric and expense that any of these runs has."""
     columns: list[Column] = [
-        (name, "<", [_score(run, name, decision) for run in runs])
+        (label(name, decision), "<", [_score(run, name, decision) for run in runs])
         for name in decision.metrics
         if any(name in run.metrics for run in runs)
     ]
@@ -106,10 +120,12 @@ def _standings(runs: Sequence[Standing], decision: Decision) -> list[Column]:
 def _score(run: Standing, metric: str, decision: Decision) -> str | Cell:
     if not (one := run.metrics.get(metric)):
         return UNKNOWN
-    figures = [other.metrics[metric] for other in decision.runs if metric in other.metrics]
-    scale = min(0, *(each.low for each in figures)), max(1, *(each.high for each in figures))
     text = "about " * (metric == PEOPLE and run.people_estimated) + figure(one)
-    return Cell(text, bar=Bar(one.mean, (one.low, one.high), scale, under=True))
+    figures = [other.metrics[metric] for other in decision.runs if metric in other.metrics]
+    ends = [end for each in figures for end in each.interval or ()]
+    ends += decision.scales.get(metric, Scale()).range or (0, 1)
+    bar = one.interval and Bar(one.mean, one.interval, (min(ends), max(ends)), under=True)
+    return Cell(text, bar=bar)
 
 
 def _known(value: float | None, spell: Callable[[float], str]) -> str | None:
@@ -117,7 +133,7 @@ def _known(value: float | None, spell: Callable[[float], str]) -> str | None:
 
 
 def _percent(share: Figure | None) -> str:
-    return with_interval(share.mean, share.low, share.high, ".0%") if share else UNKNOWN
+    return figure(share, ".0%") if share else UNKNOWN
 
 
 def _p(value: float) -> str:

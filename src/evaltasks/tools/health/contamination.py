@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from evaltasks.common.wording import amount, count
+from evaltasks.gate.metric import Metric
 from evaltasks.record.run import RowRecord, Run
 from evaltasks.stats.holm import holm
-from evaltasks.stats.sign_flip import p_of_drop
+from evaltasks.stats.sign_flip import p_of_change, p_of_drop
 from evaltasks.tools.health.result import Check, Records, finding
 
 ORIGINAL_TAG = "original"
@@ -20,10 +21,10 @@ Group = tuple[list[RowRecord], list[RowRecord]]
 
 def check_contamination(records: Records) -> Iterator[Check]:
     groups = list(_groups(records.baseline))
-    changes = {m: found for m in records.baseline.measured if (found := _changes(groups, m))}
+    changes = {name: found for name, m in records.means.items() if (found := _changes(groups, m))}
     if not changes:
         yield Check("contamination", "not_checked", "no original has a paraphrase", PARAPHRASE)
-    adjusted = holm([p_of_drop(found) for found in changes.values()])
+    adjusted = holm([_p(records.means[name], found) for name, found in changes.items()])
     for (metric, found), p in zip(changes.items(), adjusted, strict=True):
         lead, size = -fmean(found), count(len(found), "group")
         # Not even a lead in every group would be significant.
@@ -41,6 +42,13 @@ def check_contamination(records: Records) -> Iterator[Check]:
             p=p,
             groups=len(found),
         )
+
+
+def _p(metric: Metric, changes: list[float]) -> float:
+    """That the paraphrases do worse or, where the direction is not known, otherwise."""
+    if not metric.scale.better:
+        return p_of_change(changes)
+    return p_of_drop([metric.scale.sign * change for change in changes])
 
 
 def _groups(run: Run) -> Iterator[Group]:
@@ -62,10 +70,10 @@ def _natural_order(row: RowRecord) -> list[str]:
     return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", row.id)]
 
 
-def _changes(groups: list[Group], metric: str) -> list[float]:
+def _changes(groups: list[Group], metric: Metric) -> list[float]:
     """In each group, the paraphrases' score less the original's."""
     scored = (
-        [[score for row in side if (score := row.score(metric)) is not None] for side in group]
+        [[score for row in side if (score := metric.value(row)) is not None] for side in group]
         for group in groups
     )
     return [fmean(others) - fmean(first) for first, others in scored if first and others]

@@ -6,8 +6,9 @@ from itertools import combinations
 from statistics import fmean
 
 from evaltasks.common.wording import amount, count, some
+from evaltasks.gate.metric import Metric
 from evaltasks.gate.result import Comparison, TaskResult
-from evaltasks.record.run import Run
+from evaltasks.record.run import RowRecord, Run
 from evaltasks.stats.sign_flip import TIE
 from evaltasks.tools.health.result import Check, Records, finding
 
@@ -29,7 +30,7 @@ def repeats_of(records: Records) -> Repeats:
         systems.setdefault(run.system if run.system.fingerprint else id(run), []).append(run)
     return {
         metric: max((_repeated(records, runs, metric) for runs in systems.values()), key=len)
-        for metric in records.baseline.measured
+        for metric in records.means
     }
 
 
@@ -43,8 +44,14 @@ def _repeated(records: Records, runs: list[Run], metric: str) -> dict[str, list[
     for run in runs:
         for row in run.rows.values() if records.scores_alike(run, metric) else ():
             if (known := records.baseline.rows.get(row.id)) and known.hash == row.hash:
-                scores.setdefault(row.id, []).extend(row.values(metric))
+                scores.setdefault(row.id, []).extend(_fresh_values(records.means[metric], run, row))
     return {row_id: values for row_id, values in scores.items() if len(values) > 1}
+
+
+def _fresh_values(metric: Metric, run: Run, row: RowRecord) -> list[float]:
+    """A replayed answer is a copy of the baseline's, and a row's epochs share one reduced score."""
+    values = metric.values([one for one in row.attempts if not one.replayed])
+    return values[:1] if run.metrics[metric.name].kind == "reduced" else values
 
 
 def check_flips(records: Records, repeats: Repeats) -> Iterator[Check]:
@@ -53,7 +60,8 @@ def check_flips(records: Records, repeats: Repeats) -> Iterator[Check]:
             action = _to_learn_the_noise(records)
             yield Check("flips", "not_checked", "no two runs of one system", action, metric)
             continue
-        chances = {row_id: _chance_of_a_flip(values) for row_id, values in rows.items()}
+        step = FLIP * _size(records.means[metric])
+        chances = {row_id: _chance_of_a_flip(values, step) for row_id, values in rows.items()}
         flipped = sorted((row for row in rows if chances[row]), key=lambda r: (-chances[r], r))
         critical = [row for row in flipped if records.baseline.rows[row].critical]
         rate = fmean(chances.values())
@@ -75,11 +83,16 @@ def check_flips(records: Records, repeats: Repeats) -> Iterator[Check]:
 def _to_learn_the_noise(records: Records) -> str:
     if records.baseline.system.fingerprint is None:
         return "Name the system's files with sources=[globs], then run it twice"
-    return "Run it twice with no change between, and keep the logs: evaltasks run"
+    return "Run it twice with no change between, and keep the logs: evaltasks run --fresh"
 
 
-def _chance_of_a_flip(values: list[float]) -> float:
-    return fmean(abs(one - other) > FLIP - TIE for one, other in combinations(values, 2))
+def _size(metric: Metric) -> float:
+    """What a flip and a drop are shares of. Scores with no range are at least on 0 to 1."""
+    return metric.span if metric.scale.range else max(1.0, metric.span)
+
+
+def _chance_of_a_flip(values: list[float], step: float) -> float:
+    return fmean(abs(one - other) > step - TIE for one, other in combinations(values, 2))
 
 
 def harmless_change(baseline: Run, repeats: Repeats) -> Comparison:
@@ -103,7 +116,8 @@ def check_smallest_drop(records: Records, repeats: Repeats, gated: TaskResult) -
     for result in gated.metrics:
         if result.name not in repeats or (drop := result.detectable_drop) is None:
             continue
-        limit = max(DROP_WORTH_CATCHING, 2 * (records.rule(result.name).tolerance or 0))
+        metric = records.means[result.name]
+        limit = max(DROP_WORTH_CATCHING * _size(metric), 2 * records.tolerance(metric))
         noise_known = len(repeats[result.name]) >= LEAST_COVERED * result.rows
         summary = f"{amount(drop)} on {count(result.rows, 'row')}"
         summary += "" if noise_known else " at best, as its noise is not known"

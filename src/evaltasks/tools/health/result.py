@@ -1,14 +1,18 @@
 """What the checks look at, and what they find."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 from typing import Literal
 
 from evaltasks.baselines.history import HistoryEntry
-from evaltasks.common.policy import MetricRule, Policy
+from evaltasks.common.policy import Policy
 from evaltasks.dataset.holdout import Use
 from evaltasks.gate.calibration import Calibration
+from evaltasks.gate.catalog import metric_named, metric_names
+from evaltasks.gate.metric import Metric
+from evaltasks.gate.summaries import level_of
 from evaltasks.record.run import Run
 
 Status = Literal["attention", "not_checked", "ok", "not_applicable"]
@@ -45,9 +49,27 @@ class Records:
         twin = (r for r in logged if r.origin.created == self.baseline.origin.created)
         return logged if any(rows <= run.rows.keys() for run in twin) else [*logged, self.baseline]
 
-    def rule(self, metric: str) -> MetricRule:
-        own = self.policy.entry(self.baseline.task).metrics.get(metric, MetricRule())
-        return self.policy.filled(own)
+    @cached_property
+    def metrics(self) -> dict[str, Metric]:
+        """The baseline's, as the gate holds them. An older baseline knows no directions."""
+        baseline, entry = self.baseline, self.policy.entry(self.baseline.task)
+        newer = {
+            name: run.metrics[name]
+            for run in self.runs[::-1]
+            for name in baseline.measured
+            if self.scores_alike(run, name) and run.metrics[name].better
+        }
+        known = replace(baseline, metrics=baseline.metrics | newer)
+        found = (metric_named(name, known, entry, known) for name in metric_names(known))
+        return {metric.name: metric for metric in found if metric.compared}
+
+    @property
+    def means(self) -> dict[str, Metric]:
+        """Those that each row has a score of."""
+        return {name: metric for name, metric in self.metrics.items() if metric.by_row}
+
+    def tolerance(self, metric: Metric) -> float:
+        return metric.limits(self.policy, level_of(metric, self.baseline.rows.values()) or 0)[0]
 
     def scores_alike(self, run: Run, metric: str) -> bool:
         """Whether the run has the metric as the baseline defines it."""

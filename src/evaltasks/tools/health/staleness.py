@@ -56,7 +56,8 @@ def _calibration(records: Records, metric: str) -> Check:
         cause = "calibrated for another rubric or model" if stored else "never held against labels"
         return Check("calibration", "attention", cause, CALIBRATE, metric)
     days, tally = _days_since(found.created, records.now), found.tally
-    least = records.rule(metric).min_agreement
+    rule = records.policy.entry(records.baseline.task).metrics.get(metric)
+    least = rule.min_agreement if rule else None
     least = records.policy.min_agreement if least is None else least
     too_low = least is not None and tally.share < least
     summary = f"{_age(days)}; agrees with {tally.agree:,} of {count(tally.labelled, 'label')}"
