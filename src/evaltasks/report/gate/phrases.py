@@ -5,6 +5,7 @@ from pathlib import Path
 
 from evaltasks.common.errors import short_path
 from evaltasks.common.wording import amount, count, one_line
+from evaltasks.gate.failures import FAILURES
 from evaltasks.gate.metric_result import MetricResult, Verdict
 from evaltasks.gate.result import GateResult, TaskResult
 from evaltasks.record.run import Origin
@@ -62,7 +63,9 @@ def metric_cells(metric: MetricResult) -> list[str]:
         change = change_of(metric.delta or 0, metric.low, metric.high, metric.unit)
     was = amount(metric.baseline, metric.unit)
     moved = [f"{metric.worse:,}", f"{metric.better:,}"]
-    if metric.direction is None:
+    if metric.low is None:  # a figure of the whole set, to which no row belongs
+        moved = ["-", "-"]
+    elif metric.direction is None:
         moved = [f"{metric.worse:,} fell", f"{metric.better:,} rose"]
     return [name, was, now, change, *moved, metric.verdict]
 
@@ -122,6 +125,9 @@ def next_step(result: GateResult) -> str | None:
     if step := result.next_step:
         return f"{step.when}: {step.do}"
     if result.verdict == "inconclusive":
+        doubted = (m for task in result.tasks for m in task.metrics if m.verdict == "inconclusive")
+        if all(metric.name == FAILURES for metric in doubted):  # its reason gives the step
+            return "This does not block."
         repeated = any(task.epochs > 1 for task in result.tasks)
         how = "More rows" if repeated else "More rows, or repeats with `evaltasks run`,"
         return f"This does not block. {how} would settle it."

@@ -5,8 +5,7 @@ from datetime import UTC, datetime
 
 from evaltasks.report.html.axes import Axis, Frame, round_axis
 from evaltasks.report.html.markup import Html, tag
-from evaltasks.report.model import Bar, LineChart, Scatter
-from evaltasks.report.model import Point as Point
+from evaltasks.report.model import Bar, LineChart, Point, Scatter
 
 BAR_WIDTH, BAR_HEIGHT, BAR_MARGIN = 140, 16, 6
 LETTER = 12
@@ -135,9 +134,3 @@ def _time_axis(times: Sequence[float]) -> Axis:
 
 def _path(frame: Frame, places: Sequence[tuple[float, float]]) -> str:
     return " ".join(f"{frame.x(x):.1f},{frame.y(y):.1f}" for x, y in places)
-
-
-def over_time(
-    title: str, points: Sequence[Point], events: Sequence[tuple[float, str]], level: float | None
-) -> Html:
-    return line_chart(LineChart(title, points, events, level))

@@ -5,7 +5,7 @@ from base64 import b64encode
 from pathlib import Path
 
 from evaltasks.report.html.blocks import markup_of
-from evaltasks.report.html.markup import Content, Html, tag
+from evaltasks.report.html.markup import Html, tag
 from evaltasks.report.model import Headline, Report, SideBySide
 
 
@@ -14,16 +14,8 @@ def to_html(report: Report) -> str:
     first = next(block for block in report if isinstance(block, Headline))
     has_rows = any(isinstance(block, SideBySide) for block in report)
     title = f"{first.verdict} {first.subject}".strip()
-    return page(title, markup_of(report), script=rows_script() if has_rows else "")
-
-
-def rows_script() -> str:
-    return asset("words.js") + asset("rows.js")
-
-
-def page(title: str, *body: Content, script: str = "") -> str:
-    """A whole document, light or dark as the reader's system is. `script` must be our own code."""
-    style = asset("page.css")
+    script = _asset("words.js") + _asset("rows.js") if has_rows else ""
+    style = _asset("page.css")
     policy = (
         f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
         "img-src data:; base-uri 'none'; form-action 'none'"
@@ -36,13 +28,15 @@ def page(title: str, *body: Content, script: str = "") -> str:
         tag("title", title),
         tag("style", Html(style)),
         "</head>",
-        tag("body", tag("main", *body), tag("script", Html(script)) if script else None),
+        tag(
+            "body", tag("main", markup_of(report)), tag("script", Html(script)) if script else None
+        ),
         "</html>\n",
     ]
     return "\n".join(lines)
 
 
-def asset(name: str) -> str:
+def _asset(name: str) -> str:
     return (Path(__file__).parent / name).read_text(encoding="utf-8")
 
 

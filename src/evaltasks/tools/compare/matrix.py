@@ -23,7 +23,7 @@ from evaltasks.project.root import relative_name
 from evaltasks.project.sources import changed_on_disk, snapshot
 from evaltasks.record.log import read_run
 from evaltasks.record.run import Run
-from evaltasks.record.samples import question_of
+from evaltasks.record.samples import question_of, vars_of
 from evaltasks.runner.evaluate import evaluate
 from evaltasks.runner.jobs import Job, find_jobs
 from evaltasks.runner.progress import clear_progress
@@ -94,7 +94,10 @@ def _key(cell: Job, session: Session) -> str:
     with using(session.with_judging(grader=cell.roles.get(ROLE))):
         task = cell.create_outside_an_eval()
         scoring = [m.info().definition for m in filter(None, map(measure_of, task.scorer or ()))]
-    rows = [(row.id, question_of(row.input), row.target) for row in task.dataset]
+    rows = [
+        (row.id, question_of(row.input), row.target, *vars_of(row.metadata or {}).items())
+        for row in task.dataset
+    ]
     code = snapshot(session.root, modules=[relative_name(cell.file, session.root)]).hash
     roles = {} if session.judging.off else dict(cell.roles)
     model = cell.model or os.environ.get("INSPECT_EVAL_MODEL")

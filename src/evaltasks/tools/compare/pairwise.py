@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
 from statistics import fmean
@@ -19,7 +19,7 @@ from evaltasks.record.usage import Usage
 from evaltasks.scorers.check import Case
 from evaltasks.scorers.judges.ask import Judge, JudgeResult, judge_model
 from evaltasks.scorers.judges.form import Form
-from evaltasks.scorers.judges.measure import BETWEEN_REFERENCES
+from evaltasks.scorers.judges.measure import sections_of
 from evaltasks.scorers.judges.rubric import SHIPPED, read_rubric
 from evaltasks.stats.holm import holm
 from evaltasks.stats.sign_flip import TIE, p_of_change
@@ -28,6 +28,7 @@ from evaltasks.tools.compare.result import Duel, Pairwise
 from evaltasks.tools.compare.saved import saved_cases
 
 FIRST_OR_SECOND = Form("winner", ("first", "second", "tie"))
+OF_ONE_RUN = ("answer", "context", "tool_calls", "transcript")
 
 Ending = Literal["a", "b", "tie", "order", "none"]
 AGREED: dict[tuple[object, ...], Ending] = {
@@ -90,22 +91,33 @@ def _first_answers(run: Run) -> dict[str, Case | None]:
 async def _bout(a: Case | None, b: Case | None, judge: Judge, session: Session) -> Bout:
     if a is None or b is None:
         return Bout("a" if a else "b" if b else "tie")
-    if a.answer.strip() == b.answer.strip():
+    one_way, other_way = _sections(a, b, judge), _sections(b, a, judge)
+    if all(text.strip() == other_way.get(name, "").strip() for name, text in one_way.items()):
         return Bout("tie", identical=True)
-    results = (
-        await judge.rule(_sections(a, b, judge), session),
-        await judge.rule(_sections(b, a, judge), session),
-    )
+    results = (await judge.rule(one_way, session), await judge.rule(other_way, session))
     said = tuple(result.verdict and result.verdict.value for result in results)
     return Bout("none" if None in said else AGREED.get(said, "order"), results)
 
 
 def _sections(first: Case, second: Case, judge: Judge) -> dict[str, str]:
     """The judge is shown no name of a run, and neither one's context."""
-    sections = {"question": first.question}
-    if first.expected.reference and "reference" in judge.rubric.settings.sees:
-        sections["reference"] = BETWEEN_REFERENCES.join(first.expected.reference)
-    return {**sections, "first": first.answer, "second": second.answer}
+    # Later turns hold one run's own replies, so the question is the opening one.
+    opening = first.turns[0].question if first.turns else first.question
+    row = sections_of(replace(first, question=opening), judge.rubric)
+    sections = {name: text for name, text in row.items() if name not in OF_ONE_RUN}
+    for side, case in (("first", first), ("second", second)):
+        if calls := sections_of(case, judge.rubric).get("tool_calls"):
+            sections[f"{side}_tool_calls"] = calls
+        sections[side] = _said(case)
+    return sections
+
+
+def _said(case: Case) -> str:
+    """The answer, or the whole conversation from the first answer on."""
+    if len(case.turns) < 2:
+        return case.answer
+    chat = case.transcript[len(case.turns[0].transcript) - 1 :]
+    return "\n".join(f"{message['role']}: {message['content']}" for message in chat)
 
 
 def _tally(duel: Duel, bouts: list[Bout], run: Run, max_unscored: float) -> Duel:

@@ -7,7 +7,7 @@ from evaltasks.common.wording import amount, with_interval
 from evaltasks.record.metric import Scale
 from evaltasks.report.model import Bar, Cell, Table, Tone
 from evaltasks.report.phrases import change_of, directed
-from evaltasks.tools.compare.result import PEOPLE, Decision, Figure, Pairwise, Standing
+from evaltasks.tools.compare.result import PEOPLE, Decision, Difference, Figure, Pairwise, Standing
 
 Column = tuple[str, str, Sequence[str | Cell]]
 """Its heading, its side and its cells."""
