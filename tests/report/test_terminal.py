@@ -100,7 +100,9 @@ def test_a_pass_says_where_a_drop_lies_and_shows_only_the_rows_that_broke():
 
 
 def test_a_direction_that_is_lower_or_unknown_is_said():
-    metrics = [MetricResult("m", 0.6, 0.1, 0.5, direction=way, worse=2) for way in ("lower", None)]
+    metrics = [
+        MetricResult("m", 0.6, 0.1, 0.5, 0, 1, direction=way, worse=2) for way in ("lower", None)
+    ]
     text = shown(TaskResult("qa", "pass", metrics))
     assert "m (lower is better)" in text and "2 fell" in text
 

@@ -239,3 +239,38 @@ def test_cost(usage, status, usd):
 def test_time_is_the_median():
     found = check("time", logged=[logged(make_run(m=MIXED), took) for took in (5, 900, 1200)])
     assert (found.status, found.summary) == ("attention", "15 min a run (median of 3)")
+
+
+def foreign(scores):
+    run = make_run(m=scores)
+    run.metrics["m"] = MetricInfo("defined")
+    return run
+
+
+@pytest.mark.parametrize(
+    ("rule", "scores", "status", "advice"),
+    [
+        ({"better": "lower"}, [0] * 20, "attention", "harder rows"),
+        ({"better": "lower"}, [1] * 20, "attention", "Check the scorer"),
+        ({"ceiling": 0.01}, [0] * 20, "not_applicable", ""),
+        ({"better": "higher", "range": [0, 100]}, [99, 97] * 10, "attention", "harder rows"),
+        ({"better": "higher", "range": [0, 100]}, [70, 50] * 10, "ok", ""),
+        ({"better": "higher"}, [70, 50] * 10, "not_applicable", ""),
+    ],
+)
+def test_saturation_follows_the_direction_and_the_range(rule, scores, status, advice):
+    found = check("saturated_metric", foreign(scores), {"tasks": {"qa": {"metrics": {"m": rule}}}})
+    assert found.status == status and advice in (found.action or "")
+
+
+@pytest.mark.parametrize(("second", "rate"), [(73, 0), (85, 1)])
+def test_a_flip_is_a_tenth_of_the_range(second, rate):
+    policy = {"tasks": {"qa": {"metrics": {"m": {"better": "higher", "range": [0, 100]}}}}}
+    assert check("flips", foreign([(70, second)] * 20), policy).figures["rate"] == rate
+
+
+def test_a_replayed_run_does_not_make_a_system_look_steady():
+    again = logged(make_run(m=MIXED))
+    for row in again.run.rows.values():
+        row.attempts[0].replayed = True
+    assert check("flips", logged=[again]).status == "not_checked"
