@@ -16,7 +16,7 @@ from evaltasks.common.errors import UserError
 from evaltasks.project.root import project_root
 from evaltasks.systems import processes
 from evaltasks.systems.body import Body
-from evaltasks.systems.placeholders import as_text, fill, placeholders
+from evaltasks.systems.placeholders import as_text, fill, placeholders, standing_alone
 from evaltasks.systems.reply import MAX_REPLY_BYTES, TOO_LARGE, SystemFailure
 from evaltasks.systems.request import Request
 from evaltasks.systems.shapes import ReplyShape, decoded
@@ -91,7 +91,9 @@ def command_system(
     named = processes.portable(words, root)
     settings = [named, "{input}" if body is None else body, shape.settings]
     info = system_info(shlex.join(named), settings, root, sources)
-    return system_solver(call, info, timeout, placeholders=sent.names)
+    return system_solver(
+        call, info, timeout, placeholders=sent.names, required=standing_alone(body)
+    )
 
 
 class Arguments:

@@ -16,7 +16,7 @@ from evaltasks.systems.body import Body
 from evaltasks.systems.environment import Environment
 from evaltasks.systems.events import STREAM_TYPE, events_in
 from evaltasks.systems.host import BLOCKED_CODES
-from evaltasks.systems.placeholders import fill, placeholders
+from evaltasks.systems.placeholders import fill, placeholders, standing_alone
 from evaltasks.systems.reply import Reply, SystemFailure
 from evaltasks.systems.request import Request
 from evaltasks.systems.shapes import ReplyShape, decoded
@@ -115,6 +115,7 @@ def http_system(
         timeout=None,  # the service times each try by itself
         secrets=environment.secrets,
         placeholders=sent.names,
+        required=named | standing_alone(body),
         prepare=server.ready if server else None,
     )
 

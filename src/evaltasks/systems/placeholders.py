@@ -11,6 +11,7 @@ from evaltasks.common.files.grid import name_key
 _NAME = r"\w(?:[\w .-]*\w)?"
 PLACEHOLDER = re.compile(rf"\{{\{{ ?({_NAME}) ?\}}\}}|\{{({_NAME})\}}")
 BUILT_IN = frozenset(("input", "messages", "message", "vars", "conversation_id"))
+NEVER_SEEN = ("expected", "reference", "target")
 _MISSING = object()
 
 
@@ -23,6 +24,16 @@ def placeholders(template: object) -> set[str]:
     return (
         set().union(*map(placeholders, template)) if isinstance(template, list | tuple) else set()
     )
+
+
+def standing_alone(template: object) -> set[str]:
+    """The placeholders that are a whole value of some JSON, and so are never meant as text."""
+    if isinstance(template, Mapping):
+        template = list(template.values())
+    if isinstance(template, list | tuple):
+        return set().union(*map(standing_alone, template))
+    is_alone = isinstance(template, str) and PLACEHOLDER.fullmatch(template)
+    return placeholders(template) if is_alone else set()
 
 
 def fill(template: str, values: Mapping[str, Any], quote: Callable[[str], str] = str) -> str:
@@ -53,22 +64,34 @@ def as_text(value: object) -> str:
 
 
 def check_placeholders(
-    names: Collection[str], variables: Mapping[str, Any], columns: Iterable[str]
+    names: Collection[str],
+    variables: Mapping[str, Any],
+    columns: Iterable[str],
+    required: Collection[str] = (),
 ) -> None:
-    """Raise for a placeholder that was meant to be filled, and would be sent as it stands."""
+    """Raise for a placeholder that was meant to be filled, and would be sent as it stands.
+
+    Those are the `required` ones, and any that resembles a column. Other braces may be text.
+    """
     unfilled = sorted(name for name in names if _value(name, variables) is _MISSING)
     if not unfilled:
         return
     known = {name_key(column): column for column in [*columns, *variables]}
     for name in unfilled:
         column = known.get(name_key(name)) or known.get(name_key(name.partition(".")[0]))
-        if column in variables or column in BUILT_IN:
+        if column not in variables and name_key(name.partition(".")[0]) in NEVER_SEEN:
+            if column or name in required:
+                raise RunFault(f"{{{name}}} is not filled in: a system never sees what is expected")
+        elif column in variables and name_key(name) == name_key(column):
             raise RunFault(f"{{{name}}} is not filled in: did you mean {{{column}}}?")
-        if column:
+        elif column and column not in variables and column not in BUILT_IN:
             raise RunFault(
                 f"{{{name}}} is not filled in: {column} is in the golden set, but is not a "
                 f'variable of every row. Name it in golden(..., vars=["{column}"])'
             )
+        elif column or name in required:
+            known_names = ", ".join(f"{{{one}}}" for one in ["input", "messages", *variables])
+            raise RunFault(f"{{{name}}} is not filled in. This row has {known_names}")
 
 
 def _value(name: str, values: Mapping[str, Any]) -> Any:

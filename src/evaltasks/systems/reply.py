@@ -27,7 +27,7 @@ MAX_REPLY_BYTES = 16 * 2**20
 TOO_LARGE = f"the reply is larger than the limit of {MAX_REPLY_BYTES // 2**20} MB"
 REPLY_FIELDS = ("answer", "retrieved", "retrieved_ids", "tool_calls")
 REASONING = {"<think>": "</think>", "<thinking>": "</thinking>", "[THINK]": "[/THINK]"}
-END_OF_REASONING = re.compile("|".join(map(re.escape, REASONING.values())))
+REASONING_TAG = re.compile(r"(?:</?think(?:ing)?>|\[/?THINK])(?!`(?!`))")  # not in a code span
 # As OpenAI, Anthropic, Gemini, Bedrock, Vercel and Ollama name them, in lower case with no `_`.
 TOTAL_TOKENS = ("totaltokens", "totaltokencount", "tokens", "total")
 PARTS_OF_TOKENS = (
@@ -202,12 +202,20 @@ def _with_whole_characters(text: str) -> str:
 
 
 def without_reasoning(text: str) -> str:
-    """The answer after a model's reasoning.
+    """The answer around a model's reasoning.
 
-    Some servers drop the opening tag, and a reply that was cut off has no closing one.
+    Some servers drop the first opening tag, and a reply that was cut off has no closing one.
     """
-    if closed := END_OF_REASONING.search(text):
-        text = text[closed.end() :].lstrip()
-        while text.startswith(tuple(REASONING)) and (closed := END_OF_REASONING.search(text)):
-            text = text[closed.end() :].lstrip()
-    return "" if text.lstrip().startswith(tuple(REASONING)) else text
+    if not (first := REASONING_TAG.search(text)):
+        return text
+    rest = 0 if first[0] in REASONING else first.end()
+    kept, closing = [], None
+    for tag in REASONING_TAG.finditer(text, rest):
+        if closing is None and tag[0] in REASONING:
+            kept.append(text[rest : tag.start()])
+            rest, closing = tag.start(), REASONING[tag[0]]
+        elif tag[0] == closing:
+            rest, closing = tag.end(), None
+    said = "".join(kept)
+    # After other words, a tag that is never closed may just be mentioned.
+    return "" if closing and not said.strip() else (said + text[rest:]).strip()

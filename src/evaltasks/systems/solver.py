@@ -58,13 +58,15 @@ def system_solver(
     secrets: Mapping[str, str] | None = None,
     black_box: bool = True,
     placeholders: Collection[str] = (),
+    required: Collection[str] = (),
     prepare: Callable[[], Awaitable[object]] | None = None,
     gateway: bool = False,
 ) -> Solver:
     """A solver around `call`, which returns a reply or raises.
 
     A failure is recorded, not raised: Inspect would end the run, or drop the row from its means.
-    `placeholders` are the names in the system's templates that only a variable can fill.
+    `placeholders` are the names in the system's templates that only a variable can fill, and
+    `required` those of them that cannot be meant as text.
     `prepare` is awaited before each call, and is not timed.
     """
     find_session = session_finder()
@@ -79,7 +81,7 @@ def system_solver(
         facts, reply = ReplyFacts(), Reply()
         with failures_into(facts, state, session.root, secrets):
             facts.system = identity if isinstance(identity, SystemInfo) else await identity(session)
-            check_placeholders(wanted, request.vars, columns_of(state))
+            check_placeholders(wanted, request.vars, columns_of(state), required)
             if prepare:
                 await prepare()
             reply = await metered_reply(call, request, facts, terms)

@@ -24,6 +24,7 @@ USUAL_PIECES = [
 USUAL_CALLS = jmespath.compile("choices[0].delta.tool_calls || message.tool_calls")
 OF_THE_ANSWER = re.compile(r"^$|text|token|answer|message|content|chunk|delta|data")
 NOT_OF_THE_ANSWER = re.compile(r"reason|think|tool|function|context|meta|status")
+LONGEST_TOKEN = 8
 
 Pieces = list[tuple[Event, str]]
 
@@ -48,7 +49,7 @@ class StreamReader:
         objects = [event.data for event in events if isinstance(event.data, dict)]
         reply = self._other_fields(objects)
         if pieces := self._pieces(events):
-            reply["answer"] = _answer([text for _, text in pieces])
+            reply["answer"] = _answer(pieces)
         self._shape.check(reply, objects[0] if objects else None)
         if not (pieces or reply.get("tool_calls") or reply.get("refusal") or "retrieved" in reply):
             first = f" Its first event: {events[0].text}" if events else ""
@@ -95,14 +96,18 @@ def _is_of_the_answer(kind: str) -> bool:
     return bool(OF_THE_ANSWER.search(kind)) and not NOT_OF_THE_ANSWER.search(kind)
 
 
-def _answer(pieces: list[str]) -> str:
+def _answer(pieces: Pieces) -> str:
     """Some services repeat the whole answer at the end, or send all of it so far each time."""
-    *before, last = pieces
-    if len(before) > 1:
-        growing = all(then.startswith(first) for first, then in pairwise(pieces))
-        if last == "".join(before) or (growing and len(set(pieces)) > 2):
-            return last
-    return "".join(pieces)
+    *before, last = texts = [text for _, text in pieces]
+    repeated = last == "".join(before)
+    if repeated and (pieces[-1][0].is_last or pieces[-1][0].kind != pieces[0][0].kind):
+        return last
+    growing = all(then.startswith(first) for first, then in pairwise(texts))
+    # The tokens of "1010" or "0000000" may do either by chance.
+    is_no_token = len(last) > LONGEST_TOKEN or " " in last.strip()
+    if len(before) > 1 and is_no_token and (repeated or (growing and len(set(texts)) > 1)):
+        return last
+    return "".join(texts)
 
 
 def _joined(name: str, before: Any, value: Any) -> Any:
