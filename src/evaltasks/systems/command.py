@@ -12,6 +12,7 @@ from anyio.abc import ByteReceiveStream, Process
 from inspect_ai.solver import Solver, solver
 
 from evaltasks.calls.budget import RunFault
+from evaltasks.calls.gateway.environment import gateway_environment
 from evaltasks.common.errors import UserError
 from evaltasks.project.root import project_root
 from evaltasks.systems import processes
@@ -41,6 +42,7 @@ def command_system(
     metadata: str | None = None,
     model: str | None = None,
     cost: str | None = None,
+    gateway: bool = False,
     sources: Sequence[str] | None = None,
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Solver:
@@ -59,6 +61,7 @@ def command_system(
         metadata: Where its JSON has anything else to keep.
         model: Where its JSON names the model.
         cost: Where its JSON has the cost in US dollars.
+        gateway: Send its calls to a model through the gateway, which replays and meters them.
         sources: Globs of the program's files. Without them it always counts as changed.
         timeout: Seconds after which a row fails, and its program is killed.
     """
@@ -77,11 +80,14 @@ def command_system(
         {"answer": answer, "retrieved": retrieved, "context": context, "tool_calls": tool_calls}
         | {"state": state, "usage": usage, "metadata": metadata, "model": model, "cost": cost},
     )
+    environment = gateway_environment() if gateway else {}
 
     async def call(request: Request) -> object:
         bare = body is None and request.vars.keys() <= arguments.names
         given = as_text(request.input if bare else sent.filled(request)).encode()
-        code, out, errors = await _run([program, *arguments.filled(request)], given, root)
+        code, out, errors = await _run(
+            [program, *arguments.filled(request)], given, root, environment
+        )
         if code or not out.strip():
             ended = processes.how_it_ended(code) if code else "printed nothing"
             why = f"the program {ended}{processes.last_words(errors)}"
@@ -92,7 +98,7 @@ def command_system(
     settings = [named, "{input}" if body is None else body, shape.settings]
     info = system_info(shlex.join(named), settings, root, sources)
     return system_solver(
-        call, info, timeout, placeholders=sent.names, required=standing_alone(body)
+        call, info, timeout, placeholders=sent.names, required=standing_alone(body), gateway=gateway
     )
 
 
@@ -132,9 +138,11 @@ def _takes_a_script(before: Sequence[str]) -> bool:
     return bool(INTERPRETER.fullmatch(name) and RUNS_CODE.fullmatch(before[-1]))
 
 
-async def _run(words: list[str], given: bytes, root: Path) -> tuple[int, bytes, bytes]:
+async def _run(
+    words: list[str], given: bytes, root: Path, environment: Mapping[str, str]
+) -> tuple[int, bytes, bytes]:
     out, errors = bytearray(), bytearray()
-    async with processes.child_process(words, root, {}) as process:
+    async with processes.child_process(words, root, environment) as process:
         assert process.stdout and process.stderr
         async with anyio.create_task_group() as group:
             group.start_soon(_feed, process, given)

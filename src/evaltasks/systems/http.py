@@ -10,6 +10,8 @@ from urllib.parse import quote, urlsplit
 
 from inspect_ai.solver import Solver, solver
 
+from evaltasks.calls.gateway.environment import gateway_environment
+from evaltasks.common.errors import UserError
 from evaltasks.project.root import project_root
 from evaltasks.record.turns import FILTERED
 from evaltasks.systems.body import Body
@@ -47,6 +49,7 @@ def http_system(
     model: str | None = None,
     cost: str | None = None,
     start: Sequence[str] | None = None,
+    gateway: bool = False,
     sources: Sequence[str] | None = None,
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Solver:
@@ -71,6 +74,7 @@ def http_system(
         cost: Where the reply has its cost in US dollars.
         start: A command that starts the service. It is stopped when the run ends. `{port}` in it
             and in the URL stands for a free port.
+        gateway: Send its calls to a model through the gateway, which replays and meters them.
         sources: Globs of the service's files. Without them it always counts as changed.
         timeout: Seconds after which a row fails, or a service that is starting is given up.
     """
@@ -82,7 +86,13 @@ def http_system(
     environment = Environment("http_system")
     address = environment.url(url, has_free_port=start is not None)
     heads = {name: environment.header(name, str(value)) for name, value in (headers or {}).items()}
-    server = None if start is None else Server(start, address, root, timeout, {})
+    if gateway and start is None:
+        raise UserError(
+            "http_system: gateway=True needs start=[...], since only a service that it starts "
+            "can be pointed at the gateway"
+        )
+    routes = gateway_environment() if gateway else {}
+    server = None if start is None else Server(start, address, root, timeout, routes)
     named = placeholders([address.replace(f":{FREE_PORT}", ""), heads])
     sent = Body("http_system", body, named)
     shape = ReplyShape(
@@ -117,6 +127,7 @@ def http_system(
         placeholders=sent.names,
         required=named | standing_alone(body),
         prepare=server.ready if server else None,
+        gateway=gateway,
     )
 
 
