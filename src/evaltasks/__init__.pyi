@@ -27,11 +27,13 @@ from .scorers.ranking import ndcg as ndcg
 from .scorers.ranking import recall as recall
 from .scorers.refusals import refusal as refusal
 from .scorers.structure import json_schema as json_schema
+from .scorers.tools import final_state as final_state
 from .scorers.tools import tool_calls as tool_calls
 from .scorers.wrapper import MEAN as MEAN
 from .scorers.wrapper import NAMED_MEAN as NAMED_MEAN
 from .scorers.wrapper import check_scorer as check_scorer
 from .systems.command import command_system as command_system
+from .systems.conversation import conversation as conversation
 from .systems.http import http_system as http_system
 from .systems.prompt import prompt_system as prompt_system
 from .systems.python import python_system as python_system
