@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-import inspect_ai
 from inspect_ai import Task, task, task_with
 from inspect_ai.model import Model, get_model
 
@@ -22,6 +21,7 @@ from evaltasks.record.rates import store_rates
 from evaltasks.record.run import Run
 from evaltasks.record.stamp import KEY
 from evaltasks.runner.fast_path import with_fast_path
+from evaltasks.runner.inspect_eval import inspect_eval
 from evaltasks.runner.jobs import NO_MODEL, Job
 from evaltasks.runner.progress import row_counter, with_progress
 from evaltasks.runner.task_file import cause_of
@@ -61,7 +61,7 @@ def evaluate(
     roles = {k: v for k, v in job.roles.items() if not (session.judging.off and k == "grader")}
     try:
         with using(session):
-            logs = inspect_ai.eval(
+            logs = inspect_eval(
                 prepared,
                 task_args=dict(job.args),
                 model=_started(model, session) if model else NO_MODEL,
@@ -70,7 +70,6 @@ def evaluate(
                 log_dir=log_dir,
                 max_connections=concurrency,
                 fail_on_error=False,  # the gate counts failed rows; one must not end the run
-                display="none",
                 score_display=False,
                 log_realtime=False,
                 log_header_only=True,
