@@ -1,0 +1,1 @@
+"""`evaltasks try`: a few rows, each beside the baseline's, and no verdict."""
