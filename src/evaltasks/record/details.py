@@ -30,6 +30,8 @@ class Details:
     """The role and the text, where the system was asked more than once."""
     metadata: dict[str, Any]
     state: Any
+    held_out: bool = False
+    """A dataset that is not ours may mix holdout rows with the others."""
 
 
 def details_of(run: Run, ids: Collection[str] | None = None) -> dict[str, list[Details]]:
@@ -51,7 +53,7 @@ def _details(sample: EvalSample, mask: Masker) -> Details:
         calls = [("tool", mask(_line(call))) for call in turn.tool_calls]
         said += [("user", mask(turn.input)), *calls, ("assistant", mask(turn.answer))]
     return Details(
-        mask("\n".join(filter(None, targets_of(sample)))),
+        mask("\nor: ".join(filter(None, targets_of(sample)))),
         mask({name: value for name, value in expected.items() if name != "reference"}),
         mask(whole.context),
         mask(whole.retrieved),
@@ -59,6 +61,7 @@ def _details(sample: EvalSample, mask: Masker) -> Details:
         said,
         mask(whole.metadata),
         mask(whole.state),
+        held_out=str(sample.metadata.get("split")).lower() == "holdout",
     )
 
 

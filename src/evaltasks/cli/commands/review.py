@@ -27,39 +27,45 @@ NEXT_STEP = "Hold the scorers against them: evaltasks calibrate"
     help="Rows in the random sample, counting those already labelled.",
 )
 @click.option("--by", metavar="NAME", help="Who labels.  [default: git's user.name]")
-@click.option("--export", type=FILE, help="Write the answers to a .csv, .tsv or .xlsx instead.")
-@click.option("--import", "import_", type=FILE, help="Take the labels from such a sheet.")
+@click.option("--export", type=FILE, help="Review in a .csv, .tsv or .xlsx instead.")
+@click.option("--import", "import_", type=FILE, help="Take the decisions from such a sheet.")
 @click.option(
     "--state",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
     help="Review the monitor's candidates instead.",
 )
-@click.option("--dataset", type=FILE, help="With --state: the golden set that they join.")
+@click.option("--drafts", type=FILE, help="Review the rows of `dataset draft` instead.")
+@click.option(
+    "--dataset", metavar="SET", help="The golden set, or the task, that candidates or drafts join."
+)
 @task_option
 @log_dir_option
-def command(state: Path | None, dataset: Path | None, by: str | None, **given: Any) -> None:
-    """Label answers, one key each.
+def command(by: str | None, **given: Any) -> None:
+    """Label answers, or turn drafts and the monitor's candidates into golden rows.
 
     Offers a random sample, the answers with no verdict, and those on which scorers disagree.
     Takes the newest log of each task, or the logs and folders named.
     """
     if given["export"] and given["import_"]:
         raise click.UsageError("--export and --import cannot be used together")
-    if dataset and not state:
-        raise click.UsageError("--dataset needs --state")
-    if state and any(given[name] for name in ("logs", "labels", "export", "import_", "tasks")):
-        raise click.UsageError("--state takes no LOG, --labels, --task, --export or --import")
+    if given["state"] and given["drafts"]:
+        raise click.UsageError("--state and --drafts cannot be used together")
+    proposals = given["state"] or given["drafts"]
+    if given["dataset"] and not proposals:
+        raise click.UsageError("--dataset needs --state or --drafts")
+    if proposals and (given["logs"] or given["labels"] or len(given["tasks"]) > 1):
+        raise click.UsageError("--state and --drafts take no LOG or --labels, and one --task")
 
     from evaltasks.baselines.project import open_project
     from evaltasks.project.git import person
 
     project = open_project(given["log_dir"])
     by = (by or "").strip() or person(project.root)
-    if state:
-        from evaltasks.cli.review_candidates import review_candidates
+    if proposals:
+        from evaltasks.cli.review_proposals import review_proposals
 
-        review_candidates(state, dataset, by)
+        review_proposals(given, by)
     else:
         click.echo(_import(project, by, given) if given["import_"] else _offer(project, by, given))
 

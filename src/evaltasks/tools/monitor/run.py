@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from evaltasks.common.errors import short_path
 from evaltasks.common.wording import count
 from evaltasks.dataset.load import load_rows
+from evaltasks.dataset.versions import newest_version
 from evaltasks.stats.drop_scan import Tally
 from evaltasks.tools.monitor.candidates import Candidates
 from evaltasks.tools.monitor.counting import Counting
-from evaltasks.tools.monitor.golden import newest_version
 from evaltasks.tools.monitor.intake import Intake, Reading
 from evaltasks.tools.monitor.phrases import duration, moment
 from evaltasks.tools.monitor.result import MonitorResult

@@ -1,42 +1,42 @@
 """What a person needs in order to judge an answer, which a run's record leaves in its log."""
 
+import json
 from collections.abc import Sequence
 
-from inspect_ai.log import EvalSample
-
-from evaltasks.privacy.masking import mask
-from evaltasks.record.log_file import samples_in
-from evaltasks.record.samples import targets_of
-from evaltasks.systems.solver import REPLY_KEY
+from evaltasks.common.validation import listed
+from evaltasks.record.details import Details, details_of
 from evaltasks.tools.labels.review.queue import Item
 
-PARTS = ("reference", "facts", "context")
+LISTS = ("facts", "criteria", "forbidden")
+PARTS = ("vars", "turns", "reference", *LISTS, "context", "tool calls")
 
 
 def with_guides(items: Sequence[Item]) -> list[Item]:
-    """Leaves out holdout rows, which a dataset that is not ours may mix with the others."""
-    guides: dict[tuple[str, str], dict[str, str] | None] = {}
+    """The items with their guides, less any holdout rows that a plain Inspect dataset mixes in."""
     ids = {item.answer.row.id for item in items}
-    for log in dict.fromkeys(log for item in items for log in item.run.logs):
-        for sample in samples_in(log, ids):
-            guides.setdefault((log, str(sample.id)), _guide(sample))
+    runs = {tuple(item.run.logs): item.run for item in items}
+    details = {logs: details_of(run, ids) for logs, run in runs.items()}
     shown = []
     for item in items:
-        keys = ((log, item.answer.row.id) for log in item.run.logs)
-        if (guide := next(guides[key] for key in keys if key in guides)) is not None:
-            item.guide = guide
+        row = item.answer.row
+        behind = details[tuple(item.run.logs)][row.id][row.attempts.index(item.answer.attempt)]
+        if not behind.held_out:
+            variables = json.dumps(row.vars, ensure_ascii=False) if row.vars else ""
+            guide = {"vars": variables} | _guide(behind)
+            item.guide = {name: text for name, text in guide.items() if text}
             shown.append(item)
     return shown
 
 
-def _guide(sample: EvalSample) -> dict[str, str] | None:
-    if str(sample.metadata.get("split")).lower() == "holdout":
-        return None
-    expected = sample.metadata.get("expected")
-    facts = expected.get("facts", []) if isinstance(expected, dict) else []
-    references = targets_of(sample)
-    guide = {"reference": "\nor: ".join(references), "facts": "; ".join(map(str, facts))}
-    if not any(guide.values()):
-        context = sample.store.get(REPLY_KEY, {}).get("context", [])
-        guide["context"] = mask("\n\n".join(context))
-    return {name: text for name, text in guide.items() if text}
+def _guide(details: Details) -> dict[str, str]:
+    expected = {name: "; ".join(map(str, listed(details.expected.get(name, [])))) for name in LISTS}
+    # The answer is the last turn, and the question the first.
+    turns = "\n".join(f"{role}: {text}" for role, text in details.turns[1:-1])
+    context = "" if details.reference or expected["facts"] else "\n\n".join(details.context)
+    return {
+        "turns": turns,
+        "reference": details.reference,
+        **expected,
+        "context": context,
+        "tool calls": "" if turns else "\n".join(details.tool_calls),
+    }
