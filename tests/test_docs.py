@@ -41,6 +41,10 @@ def test_policies_are_valid(text):
     "script", [b for b in blocks("sh") if re.search("^evaltasks ", b.values[0], re.M)]
 )
 def test_commands_have_these_options(script):
+    check_commands(script)
+
+
+def check_commands(script):
     for line in re.findall("^evaltasks (.*)", script.replace("\\\n", " "), re.M):
         command, words = evaltasks, shlex.split(re.split(r" [|>&]", line)[0], comments=True)
         while isinstance(command, click.Group) and not words[0].startswith("-"):
