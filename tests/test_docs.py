@@ -6,6 +6,7 @@ import shlex
 import click
 import pytest
 
+from evaltasks import __all__ as public_names
 from evaltasks.cli import evaltasks
 from evaltasks.common.files.settings import parse_settings
 from evaltasks.common.policy import Policy
@@ -62,3 +63,8 @@ def test_links_lead_to_files_and_headings(page):
         if heading:
             titles = re.findall("^#+ (.*)", target.read_text("utf-8"), re.M)
             assert heading in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
+
+
+def test_every_public_name_is_in_the_manual():
+    page = (REPOSITORY / "docs/python.md").read_text("utf-8").partition("## All names")[2]
+    assert set(re.findall(r"`(\w+)`", page)) == set(public_names)
