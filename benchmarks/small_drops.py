@@ -62,7 +62,7 @@ def trials(change, count, replay=False, baseline_epochs=3):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("changes", nargs="*")
-    parser.add_argument("--trials", type=int, default=400)
+    parser.add_argument("--trials", type=int, default=1000)
     parser.add_argument("--baseline-epochs", type=int, default=3)
     parser.add_argument("--replay", action="store_true")
     given, met = parser.parse_args(), True

@@ -16,9 +16,6 @@ Share = Annotated[Number, Field(ge=0, le=1)]
 Amount = Annotated[Number, Field(ge=0)]
 Tier = Literal["smoke", "full", "release"]
 
-LATENCY_QUANTILES = {"latency_p50": 0.5, "latency_p95": 0.95}
-COST_METRIC = "cost"
-EXPENSE_METRICS = (*LATENCY_QUANTILES, COST_METRIC)
 Better = Literal["higher", "lower"]
 EVERY_TAG = "*"
 
@@ -108,10 +105,3 @@ class Policy(Settings):
 
     def entry(self, task: str) -> TaskEntry:
         return self.tasks.get(task) or TaskEntry()
-
-    def filled(self, rule: MetricRule) -> MetricRule:
-        """The rule, with the policy's limits where it has none of its own."""
-        tolerance = self.tolerance if rule.tolerance is None else rule.tolerance
-        # A metric that was given a wide tolerance must not be stopped short of it.
-        hard_limit = max(self.hard_limit, tolerance) if rule.hard_limit is None else rule.hard_limit
-        return rule.model_copy(update={"tolerance": tolerance, "hard_limit": hard_limit})

@@ -54,7 +54,8 @@ def metric_named(
         for own, other in run.metrics.items()
     )
     compared = info.declared or name in rules or not replaced
-    summary: Summary = "figure" if figure else "mean"
+    ratio = info.kind == "rate" and baseline is not None and _on_other_rows(name, run, baseline)
+    summary: Summary = "figure" if figure else "ratio" if ratio else "mean"
     columns = tuple(dict.fromkeys([*(entry.slices if entry else ()), *info.slices]))
     return Metric(
         name, scale, name, None, summary, rule, None, ends, info.source, compared, columns
@@ -94,6 +95,14 @@ def _on_tags(whole: dict[str, Metric], run: Run, entry: TaskEntry) -> Iterator[M
         for each in sorted(tags):
             if name not in entry.tags.get(each, {}):
                 yield replace(metric, rule=rule, tag=each, compared=compared)
+
+
+def _on_other_rows(name: str, run: Run, baseline: Run) -> bool:
+    """Whether a row counts towards the metric on one side only."""
+    pairs = ((baseline.rows[row.id], row) for row in run.rows.values() if row.id in baseline.rows)
+    return name in baseline.metrics and any(
+        (was.score(name) is None) != (now.score(name) is None) for was, now in pairs
+    )
 
 
 def _with_ends(

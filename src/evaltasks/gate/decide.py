@@ -4,8 +4,12 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from pydantic import ValidationError
+
+from evaltasks.common.errors import UserError
 from evaltasks.common.heap import building
 from evaltasks.common.policy import Better, MetricRule, Policy
+from evaltasks.common.validation import explain
 from evaltasks.gate.result import Comparison, TaskResult
 from evaltasks.gate.verdict import gate
 from evaltasks.record.metric import MetricInfo, scale_of
@@ -36,8 +40,11 @@ def decide(
             have its own: `metrics={"toxicity": {"better": "lower"}}`.
     """
     entry = {"metrics": policy.pop("metrics", None)}
-    rules = Policy.model_validate({**policy, "tasks": {TASK: entry}})
-    common, own = MetricRule(better=better, range=range), rules.entry(TASK).metrics
+    try:
+        rules = Policy.model_validate({**policy, "tasks": {TASK: entry}})
+        common, own = MetricRule(better=better, range=range), rules.entry(TASK).metrics
+    except ValidationError as error:
+        raise UserError(explain(error).removeprefix(f"tasks.{TASK}.")) from None
     before, after = _columns(baseline), _columns(candidate)
     infos = {
         name: _info(common, own.get(name), before.get(name, []) + after.get(name, []))

@@ -105,6 +105,8 @@ def stopped_too_soon(run: Run, verdict: Verdict) -> Iterator[str]:
 def _gaps(run: Run, pairs: list[Pair], metrics: list[str]) -> dict[str, list[str]]:
     """For each row, why each of its epochs that failed or went unscored did."""
     before = {} if run.stopped_early else {was.id: was for was, _ in pairs}
+    # Which rows a task's own rate counts may depend on the answers, as with precision.
+    metrics = [name for name in metrics if run.metrics[name].kind != "rate"]
     gaps: dict[str, list[str]] = {}
     for row in run.rows.values():
         for attempt in row.attempts:

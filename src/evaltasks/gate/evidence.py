@@ -4,14 +4,20 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Literal
 
-from evaltasks.common.policy import MetricRule, Policy, TaskEntry
+from evaltasks.common.policy import Policy
 from evaltasks.gate.broken import Flips, flips_of
-from evaltasks.gate.catalog import metric_named
 from evaltasks.gate.drop import Drop, drop_in_mean
 from evaltasks.gate.metric import Metric
 from evaltasks.gate.metric_result import MetricResult
 from evaltasks.gate.pairs import Pair as Pair
-from evaltasks.gate.pairs import Scored, by_unit, like_for_like, same_reply, scored_pairs
+from evaltasks.gate.pairs import (
+    Scored,
+    by_unit,
+    like_for_like,
+    ratio_pairs,
+    same_reply,
+    scored_pairs,
+)
 from evaltasks.gate.slices import concentration, is_tested, moved, slice_drops
 from evaltasks.gate.summaries import Change, change_of, confusion_of, level_of
 from evaltasks.gate.use import TOLERANCE
@@ -69,14 +75,6 @@ def shared_rows(run: Run, baseline: Run) -> list[Pair]:
     return [(was, now) for now in rows if (was := same_row(now, baseline))]
 
 
-def score_evidence(
-    metric: str, tag: None, run: Run, pairs: list[Pair], rule: MetricRule
-) -> Evidence | None:
-    if metric not in run.metrics:
-        return None
-    return gather(metric_named(metric, run, TaskEntry(metrics={metric: rule})), run, pairs)
-
-
 def gather(
     metric: Metric, run: Run, pairs: list[Pair], policy: Policy | None = None
 ) -> Evidence | None:
@@ -93,7 +91,8 @@ def gather(
     if metric.label == LEAK_METRIC:
         evidence.new_leaks = _new_leaks(rows, pairs)
     pairs = [pair for pair in pairs if metric.covers(*pair)]
-    if scored := list(scored_pairs(metric, pairs)):
+    pair_up = ratio_pairs if metric.summary == "ratio" else scored_pairs
+    if scored := list(pair_up(metric, pairs)):
         _compare(evidence, scored, policy)
         if metric.compared and metric.by_row:
             _by_row(evidence, scored)

@@ -9,8 +9,12 @@ from evaltasks.gate.use import TOLERANCE, Use
 from evaltasks.record.metric import Scale
 from evaltasks.record.run import Attempt, RowRecord
 
-Summary = Literal["mean", "quantile", "macro_f1", "figure"]
-"""How rows become the metric's value. A `figure` is known only for a whole log."""
+Summary = Literal["mean", "ratio", "quantile", "macro_f1", "figure"]
+"""How rows become the metric's value.
+
+A `ratio` is a mean over rows that the answers choose, as precision is. A `figure` is known only for
+a whole log.
+"""
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,16 @@ def _mean(metric: Metric, units: Units) -> Change:
     return Change(fmean(before), fmean(after), (low, high), drop, lambda: p_of_change(gains), gains)
 
 
+def _ratio(metric: Metric, units: Units) -> Change:
+    rows = [row for unit in units for row in unit]
+    was = level_of(metric, (row.was for row in rows)) or 0.0
+    now = level_of(metric, (row.now for row in rows)) or 0.0
+    pulls = _mean(metric, units)
+    size = _size_of_drop(metric, was, now)
+    drop = replace(pulls.drop, size=size, largest=np.inf)
+    return Change(was, now, None, drop, pulls.p_either_way)
+
+
 def _quantile(metric: Metric, units: Units) -> Change:
     """A quantile has risen when more units have crossed it upwards than downwards."""
     assert metric.use and metric.use.quantile
@@ -109,7 +119,7 @@ def _figure(metric: Metric, units: Units) -> Change:
         fmean((source.value(row.now) or 0) - (source.value(row.was) or 0) for row in unit)
         for unit in units
     ]
-    size = metric.scale.sign * (was - now) if metric.scale.better else abs(now - was)
+    size = _size_of_drop(metric, was, now)
     drop = replace(tested(units, moves, either_way=True), size=size, largest=np.inf)
     changed = sum(
         abs(move) > TIE or not all(same_reply(row.was, row.now) for row in unit)
@@ -121,10 +131,15 @@ def _figure(metric: Metric, units: Units) -> Change:
 
 _CHANGES: dict[Summary, Callable[[Metric, Units], Change]] = {
     "mean": _mean,
+    "ratio": _ratio,
     "quantile": _quantile,
     "macro_f1": _macro_f1,
     "figure": _figure,
 }
+
+
+def _size_of_drop(metric: Metric, was: float, now: float) -> float:
+    return metric.scale.sign * (was - now) if metric.scale.better else abs(now - was)
 
 
 def _summed_up(metric: Metric, values: list[float]) -> float:

@@ -5,7 +5,7 @@ in the log, the gate tests the metric row by row, on any part of the rows, with 
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from statistics import fmean
 from typing import Any
@@ -47,15 +47,15 @@ def store_rates(log: EvalLog) -> None:
             if scorer in scores
         ]
         # A log does not say which of the two the function was given.
-        if rates := _rates(figure, _by_row(figure, reduced)) or _rates(
-            figure, _by_row(figure, unreduced)
+        if rates := _rates(figure, scores_by_row(figure, reduced)) or _rates(
+            figure, scores_by_row(figure, unreduced)
         ):
             figure.logged.metadata = {**(figure.logged.metadata or {}), KEY: rates}
     if any(KEY in (one.logged.metadata or {}) for one in figures):
         write_eval_log(log, log.location, header_only=True)
 
 
-def _by_row(figure: Figure, scores: list[SampleScore]) -> ByRow:
+def scores_by_row(figure: Figure, scores: list[SampleScore]) -> ByRow:
     """As Inspect passes them: one key's values where it was declared for a key, and no NaN."""
     rows: ByRow = {}
     for one in scores:
@@ -69,12 +69,20 @@ def _by_row(figure: Figure, scores: list[SampleScore]) -> ByRow:
 
 
 def _rates(figure: Figure, rows: ByRow) -> dict[str, float] | None:
-    """None unless their mean is the function's value, for all rows and for half of them."""
     try:
         function = registry_create("metric", figure.function, **figure.logged.params)
     except Exception:  # it took an argument that a log cannot hold
         return None
-    value_of = partial(_value, function, figure)
+    # Inspect passes bare scores to a function that has no type hints.
+    forms = (function, lambda scores: function([one.score for one in scores]))
+    found = (_checked_rates(partial(_value, form, figure), figure, rows) for form in forms)
+    return next(filter(None, found), None)
+
+
+def _checked_rates(
+    value_of: Callable[[list[SampleScore]], float | None], figure: Figure, rows: ByRow
+) -> dict[str, float] | None:
+    """None unless their mean is the function's value, for all rows and for half of them."""
     rates = {row_id: rate for row_id in rows if (rate := value_of(rows[row_id])) is not None}
     half = sorted(rates, key=rates.__getitem__)[len(rates) // 4 :: 2]
     if not (half and _agree(fmean(rates.values()), figure.logged.value)):
