@@ -90,7 +90,7 @@ def test_an_alarm_that_could_not_be_shown_is_shown_by_the_next_run():
     assert monitor("a.jsonl").expect(1).kinds == ["quality"]
 
 
-def test_an_old_export_replays_but_a_feed_that_stopped_is_an_error():
+def test_an_old_export_is_read_but_a_feed_that_stopped_is_an_error():
     def after(hours):
         watcher = Monitor(Path("state"), 6 * HOUR, clock=lambda: 2e9 + hours * HOUR)
         return watcher.run([Path("a.jsonl")], lambda result: None)

@@ -81,8 +81,15 @@ def test_old_values_do_not_hide_new_ones_that_cannot_be_read(unread):
     assert "steady" not in done.out and done.result["metrics"][0]["watched"] is False
 
 
-def test_a_vote_that_most_traces_lack_is_no_fault():
-    votes = [1 if n % 4 == 0 else None for n in range(800)]
+def test_none_counts_where_it_is_a_label_of_the_scale():
+    harm = ["none"] * 95 + ["low"] * 5 + ["none", "low"] * 50
+    write("a.jsonl", scored("harm", harm))
+    monitor("a.jsonl", *SOON, "--scale", "harm=high..low..none").expect(1, "fell from 0.975")
+
+
+@pytest.mark.parametrize("lack", [None, "None"])
+def test_a_vote_that_most_traces_lack_is_no_fault(lack):
+    votes = [1 if n % 4 == 0 else lack for n in range(800)]
     monitor(write("a.jsonl", scored("thumbs", votes)), *SOON).expect(0, "QUIET", "steady")
 
 

@@ -127,6 +127,12 @@ def test_a_score_that_names_no_trace_is_not_lost_quietly(fields, cause):
     assert monitor("a.jsonl", "--scale", "helpful=off").expect(0).result["read"]["unreadable"] == 0
 
 
+@pytest.mark.parametrize("value", [None, float("nan")])
+def test_a_langfuse_score_with_no_value_is_not_lost_quietly(value):
+    write("a.jsonl", [{"id": ID, "answer": "Soon."}, score(value=value, traceId=ID)])
+    monitor("a.jsonl").expect(2, "helpful is not watched")
+
+
 def test_a_langfuse_export_in_parquet():
     from pyarrow import Table, parquet
 

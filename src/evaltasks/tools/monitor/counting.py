@@ -110,7 +110,7 @@ class Counting:
     def _given_scores(self, trace: Trace, is_new: bool) -> list[tuple[Reason, str]]:
         reasons = []
         for name, given in trace.scores.items():
-            if name not in self._names:
+            if name not in self._names or self._scales.is_blank(name, given):
                 continue
             value = self._scales.value(name, given)
             if self._claim(trace, f"given {name}" if value is not None else f"unread {name}"):
@@ -121,7 +121,8 @@ class Counting:
         return reasons
 
     def _blank_scores(self, trace: Trace) -> None:
-        for name in trace.blank:
+        nones = [name for name, given in trace.scores.items() if self._scales.is_blank(name, given)]
+        for name in trace.blank + nones:
             watch = self._watches.quality.get(self._names.get(name, name))
             if watch and not self._scales.is_off(name) and watch.add_blank():
                 self._scales.count_new(name, None)

@@ -88,7 +88,7 @@ class Monitor:
                 "made no candidate. Pass a late score together with its trace's file"
             )
         if reading.new and memory.newest and now - memory.newest > self.max_silence:
-            result.notes.append(f"this is a replay: the newest trace is of {moment(memory.newest)}")
+            result.notes.append(f"these traces are old: the newest is of {moment(memory.newest)}")
         if scoring:
             result.faults += scoring.faults(memory.watches.quality) if reading.traces else ()
             result.notes += scoring.remarks(memory.watches.quality)
@@ -97,7 +97,7 @@ class Monitor:
         self._look_for_stopped_scores(result)
 
     def _feed_faults(self, reading: Reading, memory: Memory, now: float) -> Iterator[str]:
-        """Silence is timed by our own clock, so that an old export can be replayed."""
+        """Silence is timed by our own clock, so that an old export can still be read."""
         yield from reading.broken_files
         good, bad = reading.new + reading.updated + reading.waiting, reading.newly_unreadable
         if bad > good:

@@ -71,10 +71,14 @@ class Scales:
     def of(self, name: str) -> GivenScale:
         return self._declared.get(name) or OURS.get(name, UNDECLARED)
 
+    def is_blank(self, name: str, given: Given) -> bool:
+        """The word `none` says that there is no score, unless it is a label of the scale."""
+        return given == "none" and given not in self.of(name).labels
+
     def survey(self, scores: Mapping[str, Given]) -> None:
         """Before any is counted: on a scale of 1 to 5, a 1 must not pass for the best score."""
         for name, given in scores.items():
-            if self.is_off(name):
+            if self.is_off(name) or self.is_blank(name, given):
                 continue
             if name not in self._census and len(self._census) >= MOST_NAMES:
                 self._too_many = True

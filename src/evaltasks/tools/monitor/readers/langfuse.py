@@ -96,7 +96,10 @@ def _scores(given: list[Any]) -> dict[str, Given]:
         value = row.get("value")
         if row.get("datatype") == "CATEGORICAL" and not isinstance(value, str):
             value = row.get("stringvalue")  # its number is its place in a list, or else 0
-        if row.get("datatype") not in REMARKS and (score := score_of(value)) is not None:
+        score = score_of(value)
+        if score is None and not isinstance(value, str):
+            score = ""  # an evaluator that failed leaves its score with no value
+        if row.get("datatype") not in REMARKS and score is not None:
             scores[name_of(row.get("name"), "a score's name")] = score
     return scores
 

@@ -20,7 +20,7 @@ INPUT_KEYS = ("input", "question", "query", "prompt", "message", "text", "conten
 ANSWER_KEYS = ["answer", "output", "response", "result", "text", "completion", "content"]
 ANSWER_KEYS += ["choices", "message"]
 TEXT_KEYS = ("text", "content", "page_content", "parts")
-NO_SCORE = ("", "none", "null", "nan", "n/a", "na")
+NO_SCORE = ("", "null", "nan", "n/a", "na")
 LONGEST_LABEL = 60
 # The system's own prompt, and what differs in every request, are not variables of a row.
 NO_VARIABLE = re.compile("system|instructions|(session|trace|request|thread|conversation|run)_?id")
@@ -62,7 +62,7 @@ def seconds_of(given: Any) -> float | None:
 
 def score_of(given: Any) -> Given | None:
     """A number, or else a label. None when no score was given, as with `null` or `N/A`."""
-    if (text := str(given).strip().lower()) in NO_SCORE:
+    if given is None or (text := str(given).strip().lower()) in NO_SCORE:
         return None
     with suppress(ValueError, TypeError, OverflowError):
         number = float(text.replace(",", ".") if isinstance(given, str) else given)
