@@ -1,4 +1,5 @@
 import shutil
+from uuid import uuid4
 
 import pytest
 import yaml
@@ -28,6 +29,20 @@ def test_from_init_to_a_blocked_change(empty):
     bot = empty.read("starter_bot.py")
     empty.write("starter_bot.py", bot.replace("SENTENCES = 2", "SENTENCES = 1"))
     empty.evaltasks("run").expect(1, "REGRESSED", "missing fact: 50 euros")
+
+
+def test_with_a_model_the_starter_replays_and_then_needs_no_key(empty, model_server):
+    write_starter(empty.root)
+    bot = empty.read("starter_bot.py")
+    empty.write("starter_bot.py", bot.replace('MODEL = ""', 'MODEL = "gpt-4o-mini"'))
+    empty.env |= {"OPENAI_BASE_URL": f"{model_server.url}/v1", "OPENAI_API_KEY": model_server.key}
+    model_server.script = lambda request: f"{request['messages'][0]['content']} {uuid4().hex[:4]}"
+    empty.evaltasks("run").expect(2, "NO BASELINE")
+    empty.evaltasks("baseline").expect(0)
+    assert model_server.take_requests()
+    empty.env["OPENAI_API_KEY"] = ""  # what a secret is on a pull request from Dependabot
+    empty.evaltasks("run").expect(0, "PASS", "0 calls made", "replayed")
+    assert not model_server.requests
 
 
 def test_nothing_is_overwritten_and_logs_stay_out_of_git(empty):
