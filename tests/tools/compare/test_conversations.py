@@ -1,4 +1,4 @@
-"""Rows with variables and turns, through `compare` and the gate's reports."""
+"""Rows with variables and turns, through `compare`."""
 
 import json
 
@@ -7,7 +7,7 @@ from tests.support.model_server import GRADER, quoted
 TASK = """
 from inspect_ai import Task, task
 
-from evaltasks import *
+from evaltasks import conversation, golden, key_facts, python_system
 
 
 @task
@@ -41,12 +41,10 @@ def test_the_pairwise_judge_sees_the_variables_and_each_whole_conversation(proje
     assert [run["metrics"]["key_facts"]["mean"] for run in result["runs"]] == [1, 0]
     assert result["pairwise"]["duels"][0]["a_wins"] == 2
     asked = model_server.take_requests()
-    assert {quoted(request, "first") for request in asked} == {
-        "assistant: Number?\nuser: Order 7.\nassistant: No.",
-        *(f"assistant: Which order?\nuser: Order 7.\nassistant: Refunded, on {p}." for p in plans),
+    chats = [map(json.loads, quoted(request, "first").splitlines()) for request in asked]
+    assert {" ".join(text for line in chat for text in line.values()) for chat in chats} == {
+        "A refund? Number? Order 7. No.",
+        *(f"A refund? Which order? Order 7. Refunded, on {plan}." for plan in plans),
     }
-    # The curt answers do not name the plan, so the judge can have it only from the row.
-    before_the_answers = [
-        request["messages"][-1]["content"].split("<first")[0] for request in asked
-    ]
-    assert [sum(plan in text for text in before_the_answers) for plan in plans] == [2, 2]
+    variables = sorted(json.loads(quoted(request, "variables"))["plan"] for request in asked)
+    assert variables == ["free", "free", "gold", "gold"]

@@ -29,6 +29,7 @@ from evaltasks.runner.jobs import Job, find_jobs
 from evaltasks.runner.progress import clear_progress
 from evaltasks.scorers.judges.ask import ROLE
 from evaltasks.scorers.wrapper import measure_of
+from evaltasks.systems.lifetime import one_event_loop
 from evaltasks.tools.compare.entrants import MAX_RUNS
 from evaltasks.tools.compare.refusals import unfit
 
@@ -43,6 +44,7 @@ class Matrix:
     tier: str | None = None
 
 
+@one_event_loop()
 def run_matrix(project: Project, matrix: Matrix, session: Session) -> list[str]:
     """The log of each cell. They all share the session's budget."""
     cells = _cells(project, matrix)

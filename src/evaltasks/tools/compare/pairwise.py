@@ -19,8 +19,8 @@ from evaltasks.record.usage import Usage
 from evaltasks.scorers.check import Case
 from evaltasks.scorers.judges.ask import Judge, JudgeResult, judge_model
 from evaltasks.scorers.judges.form import Form
-from evaltasks.scorers.judges.measure import sections_of
 from evaltasks.scorers.judges.rubric import SHIPPED, read_rubric
+from evaltasks.scorers.judges.sections import sections_of
 from evaltasks.stats.holm import holm
 from evaltasks.stats.sign_flip import TIE, p_of_change
 from evaltasks.tools.compare.ranking import figure_of
@@ -103,21 +103,19 @@ def _sections(first: Case, second: Case, judge: Judge) -> dict[str, str]:
     """The judge is shown no name of a run, and neither one's context."""
     # Later turns hold one run's own replies, so the question is the opening one.
     opening = first.turns[0].question if first.turns else first.question
-    row = sections_of(replace(first, question=opening), judge.rubric)
+    sees = judge.rubric.settings.sees
+    row = sections_of(replace(first, question=opening), sees)
     sections = {name: text for name, text in row.items() if name not in OF_ONE_RUN}
     for side, case in (("first", first), ("second", second)):
-        if calls := sections_of(case, judge.rubric).get("tool_calls"):
+        if calls := sections_of(case, sees).get("tool_calls"):
             sections[f"{side}_tool_calls"] = calls
         sections[side] = _said(case)
     return sections
 
 
 def _said(case: Case) -> str:
-    """The answer, or the whole conversation from the first answer on."""
-    if len(case.turns) < 2:
-        return case.answer
-    chat = case.transcript[len(case.turns[0].transcript) - 1 :]
-    return "\n".join(f"{message['role']}: {message['content']}" for message in chat)
+    """The answer, or the whole of a conversation."""
+    return sections_of(case, ["transcript"])["transcript"] if len(case.turns) > 1 else case.answer
 
 
 def _tally(duel: Duel, bouts: list[Bout], run: Run, max_unscored: float) -> Duel:

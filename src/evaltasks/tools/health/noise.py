@@ -24,7 +24,7 @@ Repeats = dict[str, dict[str, list[float]]]
 def repeats_of(records: Records) -> Repeats:
     systems: dict[object, list[Run]] = {}
     for run in records.runs:
-        if run is not records.baseline and _is_replay(run):
+        if run is not records.baseline and _is_regrade(run):
             continue
         # With no fingerprint, only a run's own epochs are known to share a system.
         systems.setdefault(run.system if run.system.fingerprint else id(run), []).append(run)
@@ -34,7 +34,7 @@ def repeats_of(records: Records) -> Repeats:
     }
 
 
-def _is_replay(run: Run) -> bool:
+def _is_regrade(run: Run) -> bool:
     """A regrade's answers are copies, and would make any system look steady. None was timed."""
     return all(one.seconds is None for row in run.rows.values() for one in row.attempts)
 
