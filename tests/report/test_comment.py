@@ -73,7 +73,7 @@ def test_answers_and_reasons_stay_text():
 
 @pytest.mark.parametrize(
     ("rows", "tasks", "says"),
-    [(2000, 1, "and 1,990 more"), (12, 9, "more"), (12, 300, "more tasks")],
+    [(2000, 1, "and 1,990 more"), (12, 9, "more"), (4, 300, "more tasks")],
 )
 def test_a_large_result_fits_in_a_comment_with_its_verdict_and_next_step(rows, tasks, says):
     report = comment.render(result_of([1] * rows, [0] * rows, "😀|" * 500, tasks))

@@ -6,7 +6,7 @@ from evaltasks.gate.metric_result import Concentration, Confusion, MetricResult,
 from evaltasks.gate.result import Comparison, GateResult, TaskResult
 from evaltasks.gate.verdict import gate
 from evaltasks.record.usage import Usage
-from evaltasks.report.gate import junit
+from evaltasks.report.gate import comment, junit
 from evaltasks.report.gate.terminal import render
 from tests.support.runs import make_run
 
@@ -124,3 +124,13 @@ def test_an_overridden_error_says_so_and_fails_no_junit_case():
     result = GateResult("error", [task], override="new judge")
     assert unstyle(render(result)).startswith("ERROR, overridden")
     assert 'failures="0" errors="0" skipped="1"' in junit.render(result)
+
+
+def test_a_row_shows_its_variables_and_its_whole_reason():
+    why = "KeyError: " + "x" * 280 + " (shop.py:12)"
+    row = RowChange(
+        "a", "m", 1, 0, why, "", "yes " * 99, "no", False, vars={"plan": "free", "n": 3}
+    )
+    result = GateResult("regressed", [TaskResult("qa", "regressed", worse_rows=[row])])
+    for text in (render(result), comment.render(result)):
+        assert "plan=free, n=3" in text and why in text and "yes " * 99 not in text

@@ -1,6 +1,5 @@
 """What the history keeps of an accepted run, for `evaltasks history` to draw."""
 
-from collections.abc import Collection
 from statistics import fmean
 
 from evaltasks.baselines.history import FORMAT, HistoryEntry, Moved
@@ -31,7 +30,7 @@ def history_entry(
     pairs = shared_rows(new, old) if old else []
     changed = set(redefined(new, old)) if old else set()
     moved = {m.name: _moved(m, pairs, new.holdout) for m in means if m.name not in changed}
-    slices = {m.name: _slices(m, new, [*entry.slices, *new.metrics[m.name].slices]) for m in means}
+    slices = {m.name: _slices(m, new) for m in means}
     gated = result.metrics if result and not anchor_moved else []
     return HistoryEntry(
         FORMAT,
@@ -72,10 +71,10 @@ def _moved(metric: Metric, pairs: list[Pair], holdout: bool) -> Moved:
     return Moved(len(worse), len(better), worse[:named], better[:named])
 
 
-def _slices(metric: Metric, run: Run, columns: Collection[str]) -> dict[str, float]:
+def _slices(metric: Metric, run: Run) -> dict[str, float]:
     members: dict[str, list[Scored]] = {}
     for row in scored_pairs(metric, ((row, row) for row in run.rows.values())):
-        for slice_ in slices_of(metric, row.was, row.now, columns):
+        for slice_ in slices_of(metric, row.was, row.now):
             if member := in_slice(metric, row, slice_):
                 members.setdefault(slice_[1], []).append(member)
     largest = sorted(members, key=lambda name: (-len(members[name]), name))[:MOST_SLICES]

@@ -1,5 +1,7 @@
 """A report as GitHub's Markdown."""
 
+from collections.abc import Collection
+
 from evaltasks.report.markdown_text import bullets, table, tag_text, text
 from evaltasks.report.model import (
     Block,
@@ -16,7 +18,7 @@ from evaltasks.report.model import (
 )
 
 TONES = {"good": "✅ ", "doubt": "⚠️ ", "bad": "❌ ", "error": "🛑 ", "plain": ""}
-MAX_TEXT = 300
+MAX_TEXT, MAX_WHOLE = 300, 500
 
 
 def to_markdown(report: Report, lined_up: bool = False) -> str:
@@ -40,8 +42,8 @@ def _block(block: Block, lined_up: bool) -> str:
         case Table(headings, rows, align) if rows:
             cells = [list(map(_cell, row)) for row in rows]
             return table([headings or [""] * len(align), *cells], align, lined_up)
-        case Rows(rows, more):
-            return "\n\n".join(filter(None, [*map(_example, rows), text(more)]))
+        case Rows(rows, more, whole=whole):
+            return "\n\n".join(filter(None, [*(_example(row, whole) for row in rows), text(more)]))
         case Group(blocks):
             return _joined(blocks, lined_up)
         case Section(title, blocks) if inside := _joined(blocks, lined_up):
@@ -58,7 +60,10 @@ def _cell(cell: str | Cell) -> str:
     return TONES[cell.tone or "plain"] + cell.text
 
 
-def _example(row: Row) -> str:
+def _example(row: Row, whole: Collection[str]) -> str:
     lines = [f"<b>{text(row.name)}</b> {text(row.text, MAX_TEXT)}".rstrip()]
-    lines += [f"- {text(label)}: {text(said, MAX_TEXT)}" for label, said in row.details]
+    lines += [
+        f"- {text(label)}: {text(said, MAX_WHOLE if label in whole else MAX_TEXT)}"
+        for label, said in row.details
+    ]
     return "\n".join(lines)

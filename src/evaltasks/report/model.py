@@ -90,6 +90,8 @@ class Rows:
     """The last line: `and 20 more: ...`."""
     width: int = 100
     """Where a terminal cuts each text."""
+    whole: Collection[str] = ()
+    """The labels whose texts are not cut short, since their ends matter."""
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """Sentences and figures that several reports share, as plain text."""
 
+import json
 from collections.abc import Mapping
 
-from evaltasks.common.wording import amount, count, with_interval
+from evaltasks.common.wording import amount, count, one_line, with_interval
 from evaltasks.record.usage import Usage
 
 
@@ -28,6 +29,16 @@ def sentence(text: str) -> str:
     text = text[0].upper() + text[1:] if opens_with_word else text
     ends_in_command = any(word in text[-40:] for word in ("evaltasks ", " --"))
     return text if ends_in_command or text.endswith(".") else f"{text}."
+
+
+def variables(values: Mapping[str, object]) -> str:
+    """`plan=free, seats=3`. A long one must not crowd out the rest."""
+    most = 60 if len(values) > 1 else 300
+    return ", ".join(f"{name}={one_line(as_text(value), most)}" for name, value in values.items())
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
 def directed(metric: str, better: str | None) -> str:

@@ -1,6 +1,6 @@
 """A report for a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from click import style
 
@@ -40,8 +40,8 @@ def _lines(block: Block) -> list[str]:
             return [_indent(line) + one_line(line, MAX_LINE) for line in lines]
         case Table(headings, rows, align) if rows:
             return _columns([headings, *rows] if headings else rows, align)
-        case Rows(rows, more, width):
-            lines = [line for row in rows for line in _example(row, width)]
+        case Rows(rows, more, width, whole):
+            lines = [line for row in rows for line in _example(row, width, whole)]
             return [*lines, one_line(more, MAX_LINE)] if more else lines
         case Group(blocks):
             return [line for inner in blocks for line in _lines(inner)]
@@ -66,14 +66,15 @@ def _columns(rows: Sequence[Sequence[object]], align: str) -> list[str]:
     return ["  ".join(map(format, row, forms)).rstrip() for row in cells]
 
 
-def _example(row: Row, width: int) -> list[str]:
+def _example(row: Row, width: int, whole: Collection[str]) -> list[str]:
     name = one_line(row.name, MAX_LINE)
     details = [(one_line(label, 40), text) for label, text in row.details]
     widest = max([4, *(len(label) for label, _ in details)])
+    room = max(20, width - widest - 4)
     return [
         f"{name}  {one_line(row.text, max(20, width - len(name) - 2))}".rstrip(),
         *(
-            f"  {label:{widest}}  {one_line(text, max(20, width - widest - 4))}"
+            f"  {label:{widest}}  {one_line(text, MAX_LINE if label in whole else room)}"
             for label, text in details
         ),
     ]

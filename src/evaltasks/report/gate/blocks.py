@@ -19,6 +19,7 @@ from evaltasks.report.model import (
     Rows,
     Table,
 )
+from evaltasks.report.phrases import variables
 
 ROWS_SHOWN = 3
 SLICES_SHOWN = 8
@@ -83,7 +84,7 @@ def worse_rows(task: TaskResult, most: int) -> Fold:
         broken = {row_id for metric in task.metrics for row_id in metric.broken}
         rows, what = [row for row in rows if row.id in broken], "newly broke"
     more = f"and {len(rows) - most:,} more: {phrases.viewer_command(task)}" * (len(rows) > most)
-    shown = [Rows([_row(row) for row in rows[:most]], more)] if rows else []
+    shown = [Rows([_row(row) for row in rows[:most]], more, whole=["why"])] if rows else []
     return Fold(f"{count(len(rows), 'row')} {what}", shown)
 
 
@@ -127,7 +128,8 @@ def _metric(metric: MetricResult, others: list[MetricResult]) -> list[str | Cell
 
 
 def _row(row: RowChange) -> Row:
-    details = [("why", f"{row.metric}, {row.why}" if row.why else row.metric)]
+    details = [("vars", variables(row.vars))] if row.vars else []
+    details.append(("why", f"{row.metric}, {row.why}" if row.why else row.metric))
     # A retriever has no answers, and a holdout row shows none.
     if row.was or row.now:
         answers = (("was", row.was), ("now", row.now))

@@ -1,6 +1,7 @@
 """The gate's verdict as Markdown that fits in one comment on GitHub."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 
 from evaltasks.common.wording import count
 from evaltasks.gate.metric_result import MILDEST_FIRST
@@ -25,7 +26,7 @@ def render(result: GateResult) -> str:
     room = MOST_BYTES - _size([head, *foot])
     for rows in ROWS_SHOWN:
         sections = [_section(task, result, rows) for task in tasks]
-        if sum(map(_size, sections)) <= room:
+        if all(size <= room for size in accumulate(map(_size, sections))):
             break
     return to_markdown([head, *_fitting(sections, room), *foot])
 

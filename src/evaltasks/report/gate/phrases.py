@@ -126,7 +126,7 @@ def next_step(result: GateResult) -> str | None:
         return f"{step.when}: {step.do}"
     if result.verdict == "inconclusive":
         doubted = (m for task in result.tasks for m in task.metrics if m.verdict == "inconclusive")
-        if all(metric.name == FAILURES for metric in doubted):  # its reason gives the step
+        if all(metric.name == FAILURES.name for metric in doubted):  # its reason gives the step
             return "This does not block."
         repeated = any(task.epochs > 1 for task in result.tasks)
         how = "More rows" if repeated else "More rows, or repeats with `evaltasks run`,"

@@ -1,6 +1,5 @@
 """What lies behind the answers on a page: the reference, context, tool calls and turns."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,6 +7,7 @@ from evaltasks.common.errors import UserError
 from evaltasks.common.wording import count
 from evaltasks.record.details import Details, details_of
 from evaltasks.record.run import RowRecord, Run
+from evaltasks.report.phrases import as_text
 
 MOST_ATTEMPTS = 1500
 """Of all the runs on a page together. Each is read from its log, and can hold many passages."""
@@ -46,7 +46,7 @@ def lists_of(details: Details) -> list[tuple[str, list[str]]]:
         f"Context, {count(len(details.context), 'passage')}": details.context,
         f"Retrieved, {count(len(details.retrieved), 'id')}": details.retrieved,
         count(len(details.tool_calls), "tool call"): details.tool_calls,
-        "State": [] if details.state is None else [_text(details.state)],
+        "State": [] if details.state is None else [as_text(details.state)],
         "Metadata": [f"{name}: {text}" for name, text in _texts(details.metadata)],
     }
     rest = "[and more, in the log]"
@@ -58,8 +58,4 @@ def lists_of(details: Details) -> list[tuple[str, list[str]]]:
 
 
 def _texts(values: Mapping[str, Any]) -> list[tuple[str, str]]:
-    return [(name, _text(value)) for name, value in values.items()]
-
-
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return [(name, as_text(value)) for name, value in values.items()]

@@ -1,6 +1,7 @@
 """The history's charts. The merges stand evenly apart, however they fell in time."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from evaltasks.common.wording import amount, count
 from evaltasks.report.model import Block, Fold, LineChart, Point
@@ -18,10 +19,16 @@ USE = {
 
 
 def charts(trend: Trend) -> Iterator[Block]:
+    """The metrics that never moved come small, with time and cost."""
+    flat = []
     for metric in trend.metrics:
-        yield _metric(trend, metric)
-        slices = list(_slices(trend, metric))
-        yield Fold(f"{metric} in {count(len(slices), 'slice')}", slices)
+        chart, slices = _metric(trend, metric), list(_slices(trend, metric))
+        if all(len({point.y for point in one.points}) == 1 for one in (chart, *slices)):
+            points = [replace(point, label="") for point in chart.points]
+            flat.append(replace(chart, points=points, ticks=_ticks(trend, 1), small=True))
+        else:
+            yield from (chart, Fold(f"{metric} in {count(len(slices), 'slice')}", slices))
+    yield from flat
     for name, (title, unit, form) in USE.items():
         points = [
             Point(at, value, note=f"{phrases.name(merge)}\n{amount(value, unit)}")
