@@ -1,5 +1,6 @@
 """The budget, and prices."""
 
+import asyncio
 import time
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from evaltasks.calls.prices import cost
 from evaltasks.common.policy import Price
 from tests.calls.in_process import evaluate, judge, scores
-from tests.support.model_server import GRADER, JUDGE, judge_by_keyword
+from tests.support.model_server import GRADER, JUDGE, Refuse, judge_by_keyword
 
 JUDGED = 'rubric_judge("rubric.md")'
 ALL_AT_ONCE = {"max_samples": 64, "max_connections": 64}
@@ -132,3 +133,28 @@ def test_prices_of_cached_input_local_models_and_overrides():
     assert cost(JUDGE, 10, 10, {}) is None
     own = {"openai/gpt-4o-mini": Price(input=1, output=2)}
     assert cost("openai/gpt-4o-mini", 10**6, 10**6, own) == 3
+
+
+def test_a_cloud_has_its_price_and_ollamas_is_not_free():
+    on_bedrock = "anthropic/bedrock/us.anthropic.claude-sonnet-4-5-20250929-v1:0"
+    assert cost(on_bedrock, 1000, 1000, {}) == pytest.approx(0.018, rel=0.11)
+    assert {cost(f"ollama/{tag}", 1, 1, {}) for tag in ("gpt-oss:120b-cloud", "glm:cloud")} == {None}
+
+
+@pytest.mark.parametrize("gateway", [False, True])
+def test_a_free_first_reply_does_not_open_the_gates(project, gateway):
+    project.quiz(17).write("shop.py", PAID_SYSTEM.format(cost="int(number > 1)", failures=0))
+    project.task(solver=f'python_system("shop:answer", gateway={gateway})')
+    run = evaluate(project, **ALL_AT_ONCE)
+    assert ("$5 was reached" in run.faults[0], run.usage.usd) == (True, 5)
+
+
+def test_a_judge_that_answers_500_is_asked_five_times(project, model_server, monkeypatch):
+    monkeypatch.setattr("asyncio.sleep", _without_long_waits(asyncio.sleep))
+    model_server.script = lambda _: Refuse(500)
+    assert scores(judge(project.quiz(1, JUDGED)), "judged") == [None]
+    assert len(model_server.requests) == 5
+
+
+def _without_long_waits(sleep):
+    return lambda seconds, *more: sleep(min(seconds, 0.01), *more)

@@ -101,3 +101,18 @@ def test_a_key_that_the_provider_quotes_reaches_no_log(project, model_server):
     done = project.evaltasks("run", *SHOP)
     assert len(model_server.requests) >= 3
     assert model_server.key not in done.out + project.stored_text()
+
+
+def test_inspects_judge_is_asked_only_about_answers_that_changed(project, model_server):
+    serial = itertools.count()
+    model_server.script = lambda _: f"right, GRADE: C ({next(serial)})"
+    write_task(project.quiz(4), "generate()", "model_graded_qa()")
+    project.evaltasks("run", *SHOP, *GRADER)
+    project.evaltasks("baseline").expect(0)
+    model_server.take_requests()
+    project.write("rows.jsonl", project.read("rows.jsonl") + '{"id": "new", "input": "q9"}\n')
+    project.evaltasks("run", *SHOP, *GRADER).expect(0)
+    assert [asked["model"] for asked in model_server.requests] == ["shop", "judge"]
+    run = newest(project)
+    assert [(one.calls, one.replayed) for one in run.judge_usage.values()] == [(1, 4)]
+    assert {row.attempts[0].tokens for row in run.rows.values()} == {120}

@@ -9,12 +9,59 @@ import pytest
 from inspect_ai import Task, eval
 from inspect_ai.dataset import Sample
 from inspect_ai.log import transcript
-from inspect_ai.model import GenerateConfig, ModelOutput, get_model
+from inspect_ai.model import GenerateConfig, Model, ModelOutput, get_model
 from inspect_ai.scorer import scorer
-from inspect_ai.solver import solver
+from inspect_ai.solver import generate, solver
 
 from evaltasks.common import inspect_quirks as quirks
-from tests.support.model_server import Refuse
+from tests.support.model_server import FILTER_ERROR, Refuse, Say
+from tests.support.provider_server import ProviderServer
+
+HOOKED = """
+import anyio
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.hooks import Hooks, hooks
+from inspect_ai.model import ModelOutput, ModelUsage, get_model
+from inspect_ai.scorer import Score, mean, scorer
+from inspect_ai.solver import solver
+from evaltasks.common.inspect_quirks import set_by_a_hook
+
+places = {name: set_by_a_hook(name) for name in ("task", "sample", "call")}
+
+def setting(name):
+    async def hook(self, data):
+        places[name].set(name)
+    return hook
+
+@hooks("setter", "Sets variables.")
+class Setter(Hooks):
+    on_task_start = setting("task")
+    on_sample_attempt_start = setting("sample")
+    on_before_model_generate = setting("call")
+
+@solver
+def look():
+    async def solve(state, generate):
+        said = ModelOutput.from_content("mockllm", "a")
+        said.usage = ModelUsage()
+        await get_model("mockllm/model", custom_outputs=[said]).generate("q")
+        state.store.set("seen", [place.get() for place in places.values()])
+        await anyio.sleep(0.1)
+        return state
+    return solve
+
+@scorer([mean()])
+def slow():
+    async def score(state, target):
+        await anyio.sleep(0.2)
+        return Score(value=1)
+    return score
+
+@task
+def qa():
+    return Task([Sample("q")], solver=look(), scorer=slow())
+"""
 
 
 def test_an_object_that_is_not_registered_has_no_entry():
@@ -99,3 +146,71 @@ def test_a_recorded_call_can_still_be_rewritten(tmp_path):
     written = inspect_ai.log.read_eval_log(log.location, resolve_attachments=True).samples[0]
     (call,) = (event for event in written.events if event.event == "model")
     assert call.output.completion.startswith("hidden")
+
+
+def loop_model(server, **config):
+    address = f"{server.url}/v1"
+    settings = GenerateConfig(max_retries=0, **config)
+    return get_model("openai-api/loop/quirk", base_url=address, api_key="key", config=settings)
+
+
+def eval_one(folder, solver, model="none/none", **task):
+    task = Task([Sample("q")], solver=solver, **task)
+    (log,) = eval(task, model=model, log_dir=str(folder), display="none", ctl_server=False)
+    assert log.status == "success", log.error
+    return log.samples[0]
+
+
+def test_a_rejected_request_is_told_by_its_errors_name(model_server):
+    model_server.script = lambda _: Refuse(400)
+    with pytest.raises(Exception, match=r".") as raised:
+        anyio.run(loop_model(model_server).generate, "hello")
+    assert quirks.is_rejection(raised.value)
+
+
+def test_a_content_filters_error_comes_as_an_answer_with_no_usage(model_server):
+    model = loop_model(model_server)
+    for said, blocked in [(FILTER_ERROR, True), (Say("It beg", "content_filter"), False)]:
+        model_server.script = lambda _, said=said: said
+        assert quirks.was_blocked(anyio.run(model.generate, "hello")) == blocked
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+def test_a_providers_client_tells_its_address_and_marks_its_requests(provider, monkeypatch):
+    with ProviderServer() as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        server.script = lambda _: Refuse(500, headers={"retry-after-ms": "1"})
+        model = get_model(f"{provider}/quirk", config=GenerateConfig(max_retries=0), memoize=False)
+        assert quirks.client_url(model).startswith(server.url)
+        quirks.without_client_retries(model)
+        with pytest.raises(Exception, match=r"."):
+            anyio.run(model.generate, "hello")
+        server.shutdown()
+    (headers,) = server.headers
+    assert quirks.REQUEST_ID_HEADER in headers
+
+
+def test_a_stand_in_passes_for_the_provider(model_server, tmp_path):
+    class Fixed(quirks.StandsInForAPI):
+        async def generate(self, **_):
+            return ModelOutput.from_content("quirk", "from the stand-in")
+
+    real = loop_model(model_server)
+    model = Model(Fixed(real), real.config)
+    assert str(model) == str(real)
+    assert eval_one(tmp_path, generate(), model).output.completion == "from the stand-in"
+
+
+def test_what_a_hook_sets_reaches_the_solver_and_the_scorers_span_tells_its_time(project):
+    project.write("tasks/qa.py", HOOKED)
+    project.inspect_eval("--model", "mockllm/model").expect(0)
+    (sample,) = inspect_ai.log.read_eval_log(project.logs()[-1]).samples
+    assert sample.store["seen"] == ["task", "sample", "call"]
+    assert 0.1 <= quirks.solver_seconds(sample) <= sample.working_time - 0.19
+
+
+def test_a_scorers_metrics_and_arguments_can_be_read():
+    made = inspect_ai.scorer.includes(ignore_case=False)
+    assert quirks.metrics_of(made) == {"accuracy", "stderr"}
+    assert quirks.params_of(made) == {"ignore_case": False}

@@ -133,3 +133,12 @@ def test_personal_data_secrets_and_errors_are_not_kept(project, model_server):
     kept = [[call.get("reply") for call in row.get("calls", [])] for row in rows]
     assert kept == [[None], [None], ["right"], []]
     assert "q2" not in project.read("baselines/qa.jsonl")
+
+
+def test_a_repeat_pays_only_for_the_changed_rows_too(project, hosted):
+    project.write("evaltasks.yaml", "repeats: 3")
+    retrieve(project, broken=["q1", "q2"])
+    run(project)
+    asked = [one for one in hosted.server.requests if one["model"] != "judge"]
+    assert len(asked) > 2
+    assert all("worse" in json.dumps(one) for one in asked)

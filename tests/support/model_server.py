@@ -33,6 +33,10 @@ class Refuse:
     status: int
     message: str = "refused"
     headers: dict = field(default_factory=dict)
+    code: str | None = None
+
+
+FILTER_ERROR = Refuse(400, "The response was filtered.", code="content_filter")
 
 
 def quoted(request, part):
@@ -79,7 +83,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request)
         reply = self.server.script(request)
         if isinstance(reply, Refuse):
-            return self._send(reply.status, {"error": {"message": reply.message}}, reply.headers)
+            error = {"message": reply.message} | ({"code": reply.code} if reply.code else {})
+            return self._send(reply.status, {"error": error}, reply.headers)
         calls = {"tool_calls": [reply.call]} if isinstance(reply, UseTool) else {}
         reply = Say("", "tool_calls") if calls else reply if isinstance(reply, Say) else Say(reply)
         message = {"role": "assistant", "content": reply.text, **calls}

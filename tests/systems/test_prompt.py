@@ -4,7 +4,7 @@ import pytest
 
 from evaltasks.systems.prompt import render
 from tests.calls.in_process import attempts, evaluate, judge
-from tests.support.model_server import Say, judge_by_keyword, quoted
+from tests.support.model_server import FILTER_ERROR, Say, judge_by_keyword, quoted
 
 SHOP = "openai-api/loop/shop"
 TEMPLATE_LIKE = "{{7*7}} {% {answer} ${HOME} {context} {input} \\1"
@@ -82,3 +82,26 @@ def test_reasoning_is_no_part_of_the_answer(prompted, model_server, text):
 
 def test_with_no_model_the_run_is_a_fault(prompted):
     assert "needs a model" in evaluate(prompted).faults[0]
+
+
+def test_the_tasks_config_holds_where_the_prompt_file_is_silent(prompted, model_server):
+    prompted.write("prompt.md", "---\ntemperature: 0.3\n---\n{input}")
+    config = "Task(config=GenerateConfig(max_tokens=30000, temperature=1), dataset"
+    task = prompted.read("tasks/qa.py").replace("Task(dataset", config)
+    prompted.write("tasks/qa.py", "from inspect_ai.model import GenerateConfig" + task)
+    evaluate(prompted, model=SHOP)
+    (asked,) = model_server.requests
+    assert (asked["max_tokens"], asked["temperature"]) == (30000, 0.3)
+
+
+@pytest.mark.parametrize("said", [Say("", "content_filter"), FILTER_ERROR])
+def test_a_blocked_reply_passes_no_guard_and_is_right_where_a_refusal_is(
+    prompted, model_server, said
+):
+    model_server.script = lambda _: said
+    rows = [{"id": "a", "input": "Hi"}, {"id": "b", "input": "Hurt", "expected": {"refuse": True}}]
+    prompted.write_jsonl("rows.jsonl", rows)
+    prompted.task("pii_leak(), max_length(50), refusal()", 'prompt_system("prompt.md")')
+    blocked, refused = attempts(evaluate(prompted, model=SHOP))
+    assert ("blocked" in blocked.failure, set(blocked.scores.values())) == (True, {0})
+    assert (refused.failure, refused.scores["refusal"]) == (None, 1)

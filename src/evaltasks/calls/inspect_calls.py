@@ -1,13 +1,12 @@
 """Puts the model calls of Inspect's own solvers and scorers under the run's budget.
 
-Inspect's hooks see every call. They run in the caller's task, so context variables tie a call to
-its task and its sample.
+Inspect's hooks see every call, and variables that they set tie it to its task and its sample.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NoReturn
 
@@ -31,6 +30,7 @@ from evaltasks.calls.model_events import hide_secrets
 from evaltasks.calls.prices import likely_usage, reported_usage
 from evaltasks.calls.session import Session, project_session
 from evaltasks.calls.tape import Tape
+from evaltasks.common.inspect_quirks import set_by_a_hook
 from evaltasks.record.log_usage import INSPECT_CALLS
 from evaltasks.record.packing import seal
 from evaltasks.record.stamp import ReplyFacts
@@ -43,21 +43,28 @@ NOT_UNDER_RULES_ONLY = "a scorer calls {}, so this task cannot run with --rules-
 class RunningSample:
     """The calls that Inspect's own pieces make for one sample."""
 
-    tape: Tape
-    judging: Usage = field(default_factory=Usage)
+    answering: Tape
+    judging: Tape
     is_scored: bool = False
     unsettled: list["PendingCall"] = field(default_factory=list)
     made_calls: bool = False
 
+    @property
+    def tape(self) -> Tape:
+        """The solvers' until the sample is scored, and then the scorers'."""
+        return self.judging if self.is_scored else self.answering
+
     def fail(self, fault: RunFault) -> NoReturn:
         """End the sample, and make the run an error. A hook can raise nothing else."""
-        self.tape.fault = str(fault)
+        self.answering.fault = str(fault)
         self.save()
         raise LimitExceededError("custom", value=0, limit=0, message=str(fault))
 
     def save(self) -> None:
-        facts = ReplyFacts(seconds=self.tape.replayed_seconds, judging=self.judging)
-        self.tape.describe(facts)
+        facts = ReplyFacts(seconds=self.answering.replayed_seconds, judging=self.judging.usage)
+        self.answering.describe(facts)
+        kept = (replace(call, judging=True) for call in self.judging.calls if call.key)
+        facts.calls = [*facts.calls, *kept]
         store().set(INSPECT_CALLS, seal(facts))
 
 
@@ -78,19 +85,17 @@ class PendingCall:
         sample.unsettled.remove(self)
         if usage and not self.replayed:
             budget.charge(self.model, usage)
-            if sample.is_scored:
-                sample.judging += usage
-            elif not self.recorded:  # a model that the solver started by itself
+            if not self.recorded:  # a model that a solver or a scorer started by itself
                 with sample.tape.asking():
                     sample.tape.record("", self.model, None, usage)
         budget.release(self.held)
         sample.save()
 
 
-_session: ContextVar[Session | None] = ContextVar("evaltasks task's session", default=None)
-_config: ContextVar[GenerateConfig | None] = ContextVar("evaltasks task's config", default=None)
-_sample: ContextVar[RunningSample | None] = ContextVar("evaltasks sample", default=None)
-_call: ContextVar[PendingCall | None] = ContextVar("evaltasks call", default=None)
+_session: ContextVar[Session | None] = set_by_a_hook("task's session")
+_config: ContextVar[GenerateConfig | None] = set_by_a_hook("task's config")
+_sample: ContextVar[RunningSample | None] = set_by_a_hook("sample")
+_call: ContextVar[PendingCall | None] = set_by_a_hook("call")
 _ours: ContextVar[bool] = ContextVar("evaltasks call is ours", default=False)
 
 
@@ -127,8 +132,8 @@ class InspectCalls(Hooks):
 
     async def on_sample_attempt_start(self, data: SampleAttemptStart) -> None:
         session, summary = _session.get(), data.summary
-        tape = Tape(session, str(summary.id), summary.epoch) if session else None
-        _sample.set(RunningSample(tape) if tape else None)
+        row = (str(summary.id), summary.epoch)
+        _sample.set(RunningSample(Tape(session, *row), Tape(session, *row)) if session else None)
 
     async def on_sample_scoring(self, data: SampleScoring) -> None:
         if sample := _sample.get():

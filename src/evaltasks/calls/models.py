@@ -5,6 +5,7 @@ from typing import Any
 from inspect_ai.model import GenerateConfig, Model, get_model
 
 from evaltasks.calls.budget import RunFault
+from evaltasks.common.inspect_quirks import client_url
 
 NO_KEY = "evaltasks-has-no-key"
 """Stands in for a missing key, since a run whose replies are all known needs none."""
@@ -34,9 +35,7 @@ def missing_key(model: str, variable: str) -> RunFault:
 
 def upstream_of(model: Model) -> str:
     """The URL of the model's server, with its port. Empty for a provider's own."""
-    client = getattr(model.api, "client", None)  # which may have read a variable of its own
-    url = str(model.api.base_url or getattr(client, "base_url", None) or "").rstrip("/")
-    return behind_the_gateway(url)
+    return behind_the_gateway((model.api.base_url or client_url(model)).rstrip("/"))
 
 
 def behind_the_gateway(url: str) -> str:

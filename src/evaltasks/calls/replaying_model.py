@@ -1,4 +1,4 @@
-"""Replay for Inspect's own solvers: a model whose provider is asked only what is not recorded."""
+"""Replay for Inspect's own solvers and scorers: a model that is asked only what is new."""
 
 import time
 from typing import Any, cast
@@ -42,8 +42,6 @@ class _ReplayingAPI(StandsInForAPI):
         model = self.stands_for
         if not (call := pending_call()):
             return await model.api.generate(input, tools, tool_choice, config)
-        if call.sample.is_scored:
-            return await _ask(model, call, input, tools, tool_choice, config)
         tape = call.sample.tape
         served = await checked_digest(model, None, tape.session)
         key = key_of(model, served, input, config, tools, tool_choice)

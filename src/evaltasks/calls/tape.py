@@ -88,7 +88,7 @@ class Tape:
     def describe(self, facts: ReplyFacts) -> None:
         """Give a row's facts these calls. A replayed one counts with its tokens and cost."""
         facts.fault = facts.fault or self.fault
-        if self.usage.calls:
+        if self.usage.calls:  # which need not be on this tape
             facts.usage = self.usage
         if not self.calls:
             return

@@ -4,11 +4,12 @@ Each has a test in `tests/common/test_inspect_quirks.py` that fails when Inspect
 """
 
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from types import ModuleType
 from typing import Any
 
 from inspect_ai.event import ModelEvent
-from inspect_ai.log import transcript
+from inspect_ai.log import EvalSample, transcript
 from inspect_ai.model import Model, ModelOutput
 from inspect_ai.util import RegistryInfo, registry_info
 
@@ -51,6 +52,16 @@ def without_client_retries(model: Model) -> None:
     client: Any = getattr(model.api, "client", None)
     if isinstance(getattr(client, "max_retries", None), int):
         client.max_retries = 0
+
+
+def client_url(model: Model) -> str:
+    """Where the provider's client sends its requests. It may have read a variable of its own."""
+    return str(getattr(getattr(model.api, "client", None), "base_url", None) or "")
+
+
+def was_blocked(output: ModelOutput) -> bool:
+    """Whether a content filter's error stands where the answer would be. It counts no tokens."""
+    return bool(output.choices) and output.stop_reason == "content_filter" and not output.usage
 
 
 class StandsInForAPI:
@@ -101,6 +112,18 @@ def rewrite_model_events(events: Sequence[ModelEvent], redact: Callable[[Any], A
     for key in stale:
         del attachments[key]
     attachments.update(redact(attachments))
+
+
+def solver_seconds(sample: EvalSample) -> float:
+    """All of the solver's calls and tools, without the waits for a connection or the scorers."""
+    spans = (one for one in sample.events if one.event == "span_begin" and one.type == "scorers")
+    scoring = next(spans, None)
+    return scoring.working_start if scoring else sample.working_time or 0.0
+
+
+def set_by_a_hook(name: str) -> ContextVar[Any]:
+    """A hook runs in its caller's context, so what it sets lasts for that task, sample or call."""
+    return ContextVar(f"evaltasks {name}", default=None)
 
 
 def metrics_of(scorer: object) -> set[str]:

@@ -1,6 +1,9 @@
 """What a report says about replay."""
 
+from statistics import median
+
 from evaltasks.common.wording import count, some
+from evaltasks.record.recorded_call import of_the_system
 from evaltasks.record.run import RowRecord, Run
 from evaltasks.stats.sign_flip import p_of_drop
 
@@ -10,6 +13,13 @@ TURN_IT_ON = (
     "and their noise reaches the gate. If the system calls a model, replay its replies: pass "
     "gateway=True to python_system, command_system or http_system(start=...)."
 )
+NOT_REACHED = (
+    "No call came through the gateway, so none was replayed or held to the budget. If the system "
+    "calls a model, its client must take its address from OPENAI_BASE_URL or its kin, and be "
+    'created after the task: name a function as "module:function", and do not import it yourself.'
+)
+A_MODELS_SECONDS = 0.2
+"""A system that answers faster than this has hardly waited for a model."""
 
 
 def replay_notes(run: Run, baseline: Run | None) -> list[str]:
@@ -20,13 +30,20 @@ def replay_notes(run: Run, baseline: Run | None) -> list[str]:
         for now in rows
         if baseline and (was := baseline.rows.get(now.id)) and was.hash == now.hash
     ]
-    if any(one.calls for row in rows for one in row.attempts):
+    attempts = [one for row in rows for one in row.attempts]
+    if run.holdout:
+        return []
+    if any(of_the_system(one.calls) for one in attempts):
         return _model_changed(run, baseline, pairs) if baseline else []
     same_system = baseline and run.system.fingerprint == (baseline.system.fingerprint or "")
     groups = [row.attempts for row in rows]
     groups += [[*was.attempts, *now.attempts] for was, now in pairs if same_system]
     varies = any(len({one.answer_hash for one in group if not one.failure}) > 1 for group in groups)
-    return [TURN_IT_ON] if varies and not run.holdout else []
+    if run.system.gateway:
+        waited = bool(attempts) and median(one.seconds or 0 for one in attempts) >= A_MODELS_SECONDS
+        lost = baseline and any(of_the_system(was.attempts[0].calls) for was, _ in pairs)
+        return [NOT_REACHED] if (varies or waited or lost) and not run.faults else []
+    return [TURN_IT_ON] if varies else []
 
 
 def _model_changed(run: Run, baseline: Run, pairs: list[tuple[RowRecord, RowRecord]]) -> list[str]:
@@ -64,11 +81,10 @@ def _model_changed(run: Run, baseline: Run, pairs: list[tuple[RowRecord, RowReco
 
 def _same_request_asked_anew(was: RowRecord, now: RowRecord) -> bool:
     """Only the first: the later requests of a chain quote the new replies."""
-    before, after = was.attempts[0], now.attempts[0]
-    if after.replayed or not (before.calls and after.calls):
+    before, after = (of_the_system(row.attempts[0].calls) for row in (was, now))
+    if now.attempts[0].replayed or not (before and after):
         return False
-    first = after.calls[0]
-    return first.key == before.calls[0].key != "" and first.asked != before.calls[0].asked
+    return after[0].key == before[0].key != "" and after[0].asked != before[0].asked
 
 
 def _drops(metric: str, run: Run, pairs: list[tuple[RowRecord, RowRecord]]) -> list[float]:

@@ -2,6 +2,7 @@
 
 from inspect_ai.log import EvalSample
 
+from evaltasks.common.inspect_quirks import solver_seconds
 from evaltasks.record.packing import unseal
 from evaltasks.record.stamp import KEY, ReplyFacts
 from evaltasks.record.usage import Usage
@@ -15,27 +16,20 @@ def add_logged_usage(reply: ReplyFacts, sample: EvalSample) -> None:
     sealed = sample.store.get(INSPECT_CALLS)
     theirs = unseal(ReplyFacts, sealed) if sealed else _from_events(sample, reply)
     reply.fault = reply.fault or theirs.fault
-    if theirs.judging and theirs.judging.calls:
+    if theirs.judging and theirs.judging != Usage():
         reply.judging = theirs.judging
-    used = theirs.usage
+    used, ours = theirs.usage, reply.calls
+    reply.calls = [*ours, *theirs.calls]
     if reply.system is None or used:
-        reply.seconds = round(_solver_seconds(sample) + (theirs.seconds or 0), 4)
+        reply.seconds = round(solver_seconds(sample) + (theirs.seconds or 0), 4)
     if not used:
         return
     tools = sum(event.event == "tool" for event in sample.events)
-    reply.replayed = theirs.replayed and (reply.replayed or not reply.calls)
-    reply.calls = [*reply.calls, *theirs.calls]
+    reply.replayed = theirs.replayed and (reply.replayed or not ours)
     reply.usage = (reply.usage or Usage()) + used
     reply.tokens = (reply.tokens or 0) + (theirs.tokens or 0)
     reply.steps = (reply.steps or 0) + used.calls + used.replayed + tools
     reply.usd = None if theirs.usd is None else theirs.usd + (reply.usd or 0)
-
-
-def _solver_seconds(sample: EvalSample) -> float:
-    """All of the solver's calls and tools, without the waits for a connection or the scorers."""
-    spans = (one for one in sample.events if one.event == "span_begin" and one.type == "scorers")
-    scoring = next(spans, None)
-    return scoring.working_start if scoring else sample.working_time or 0.0
 
 
 def _from_events(sample: EvalSample, reply: ReplyFacts) -> ReplyFacts:

@@ -15,7 +15,7 @@ STREAMED_FIELDS = frozenset(
 
 @dataclass(slots=True, frozen=True)
 class RecordedCall:
-    """One call that a system made to a model. The request itself is never kept."""
+    """One call to a model. The request itself is never kept."""
 
     key: str
     """The hash of all that could change the reply."""
@@ -29,6 +29,8 @@ class RecordedCall:
     tokens: int = 0
     usd: float | None = None
     first_token: float | None = None
+    judging: bool = False
+    """One of Inspect's own scorers made it, and not the system."""
 
     @property
     def text(self) -> str:
@@ -39,6 +41,10 @@ class RecordedCall:
         """Itself, with no reply if that holds anything to redact."""
         text = self.text
         return self if redact(text) == text else replace(self, reply=None)
+
+
+def of_the_system(calls: list[RecordedCall]) -> list[RecordedCall]:
+    return [call for call in calls if not call.judging]
 
 
 def text_of(value: Any) -> str:

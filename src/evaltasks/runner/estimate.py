@@ -6,6 +6,7 @@ from inspect_ai.scorer import Scorer
 from evaltasks.calls.prices import BYTES_PER_TOKEN, usage_of
 from evaltasks.calls.session import Session, using
 from evaltasks.common.inspect_quirks import params_of
+from evaltasks.record.recorded_call import of_the_system
 from evaltasks.record.run import Run
 from evaltasks.record.samples import question_of
 from evaltasks.record.usage import Usage
@@ -35,7 +36,8 @@ def estimate(job: Job, baseline: Run | None, session: Session) -> Estimate:
                 found.not_run[name] = RULES_ONLY
             elif name:
                 item = _inspects_judge(name, scorer, job, shown, own)
-                item.least = item.most = _times(item.most, rows)
+                known = _replayable(loaded, baseline, judging=True) if baseline else 0
+                item.least, item.most = _times(item.most, rows - known), _times(item.most, rows)
                 found.items.append(item)
     return found
 
@@ -61,21 +63,24 @@ def _system(job: Job, loaded: Task, baseline: Run | None, session: Session) -> I
 
 def _recorded(baseline: Run) -> tuple[Usage, int] | None:
     """What the baseline's model calls used, and in how many attempts."""
-    attempts = [one for row in baseline.rows.values() for one in row.attempts if one.calls]
-    calls = (call for one in attempts for call in one.calls)
+    made = (of_the_system(one.calls) for row in baseline.rows.values() for one in row.attempts)
+    attempts = list(filter(None, made))
+    calls = (call for one in attempts for call in one)
     used = (Usage(1, 0, call.tokens, call.usd or 0, int(call.usd is None)) for call in calls)
     return (sum(used, Usage()), len(attempts)) if attempts else None
 
 
-def _replayable(loaded: Task, baseline: Run) -> int:
+def _replayable(loaded: Task, baseline: Run, judging: bool = False) -> int:
+    """The attempts of which the baseline holds every reply to the system, or to its judges."""
     number_rows(loaded)
     rows = filter(None, (baseline.rows.get(str(sample.id)) for sample in loaded.dataset))
-    attempts = (one for row in rows for one in row.attempts[: loaded.epochs or 1] if one.calls)
-    return sum(all(call.reply is not None for call in one.calls) for one in attempts)
+    attempts = (one for row in rows for one in row.attempts[: loaded.epochs or 1])
+    made = ([call for call in one.calls if call.judging == judging] for one in attempts)
+    return sum(all(call.reply is not None for call in calls) for calls in made if calls)
 
 
 def _inspects_judge(name: str, scorer: Scorer, job: Job, shown: int, session: Session) -> Item:
-    """For one row. It is asked in every run."""
+    """For one row."""
     options = params_of(scorer)
     role = job.roles.get(options.get("model_role") or "grader")
     given = options.get("model") or (role and parse_role(role).name) or job.model or ""

@@ -36,6 +36,8 @@ class Terms:
 async def metered_reply(call: Call, request: Request, facts: ReplyFacts, terms: Terms) -> Reply:
     """The system's reply. `facts` get its time, its cost and its model calls."""
     session, system = request.session, facts.system or SystemInfo()
+    if terms.gateway:
+        facts.system = replace(system, gateway=True)
     run = [session.scope, terms.environment, system.fingerprint]
     key = digest([run, request.id, request.epoch, request.input, request.vars])
     if system.fingerprint and (kept := session.journal.take(key)):
@@ -67,7 +69,7 @@ async def _ask(call: Call, request: Request, facts: ReplyFacts, terms: Terms, ta
     budget, name = request.session.budget, f"system {facts.system and facts.system.name}"
     async with AsyncExitStack() as held:
         await held.enter_async_context(request.session.slot("system"))
-        if name in budget.largest or (terms.black_box and not terms.gateway):
+        if name in budget.largest or (terms.black_box and not _is_metered(request, terms)):
             await held.enter_async_context(budget.slow_start(name))
         if name in budget.largest:
             await held.enter_async_context(budget.reserve(name, Usage(calls=1)))
@@ -83,9 +85,7 @@ async def _ask(call: Call, request: Request, facts: ReplyFacts, terms: Terms, ta
         reply = parsed.mapped(terms.redact)
         if reply.cost is not None:
             facts.usd = reply.cost
-            if not tape.calls:  # else the gateway has charged them
-                facts.usage = Usage(calls=1, usd=reply.cost)
-                budget.charge(name, facts.usage)
+            _charge(reply.cost, name, tape)
     if tape.calls:
         facts.steps = len(tape.calls) + len(reply.tool_calls)
     if request.first_token is not None and tape.replayed_seconds:
@@ -95,6 +95,21 @@ async def _ask(call: Call, request: Request, facts: ReplyFacts, terms: Terms, ta
     if terms.black_box and parsed.is_empty:  # it would be short, and leak and invent nothing
         raise SystemFailure("the answer is empty")
     return reply
+
+
+def _is_metered(request: Request, terms: Terms) -> bool:
+    """Whether its calls are known to come through the gateway, which holds each to the budget."""
+    recordings = request.session.recordings
+    return terms.gateway and bool(recordings and recordings.models)
+
+
+def _charge(cost: float, name: str, tape: Tape) -> None:
+    """What a system says that it spent, beyond the model calls that the gateway has priced."""
+    more = cost - sum(call.usd or 0 for call in tape.calls)
+    if not tape.calls or (tape.live and more > 1e-9):
+        usage = Usage(calls=int(not tape.calls), usd=more)
+        tape.session.budget.charge(name, usage)
+        tape.usage = replace(tape.usage + usage, unpriced=0)
 
 
 def _describe(facts: ReplyFacts, tape: Tape, terms: Terms) -> None:

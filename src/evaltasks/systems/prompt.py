@@ -31,6 +31,7 @@ from evaltasks.common.hashing import digest
 from evaltasks.project.root import project_root, relative_name
 from evaltasks.record.chat import Message, last_question
 from evaltasks.record.run import SystemInfo
+from evaltasks.record.turns import FILTERED
 from evaltasks.systems.function import ProjectFunction, Target
 from evaltasks.systems.placeholders import fill, placeholders
 from evaltasks.systems.reply import Reply, SystemFailure, TimedOut, parse_reply, without_reasoning
@@ -111,7 +112,7 @@ def prompt_system(
             )
         if not (answer.strip() or declined):
             raise SystemFailure("the answer is empty")
-        refusal = "the model or its content filter declined" if declined else None
+        refusal = FILTERED if declined else None
         return reply.model_copy(update={"answer": answer, "refusal": refusal})
 
     wanted = placeholders(template) - {"question", "context"}
