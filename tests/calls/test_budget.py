@@ -138,7 +138,9 @@ def test_prices_of_cached_input_local_models_and_overrides():
 def test_a_cloud_has_its_price_and_ollamas_is_not_free():
     on_bedrock = "anthropic/bedrock/us.anthropic.claude-sonnet-4-5-20250929-v1:0"
     assert cost(on_bedrock, 1000, 1000, {}) == pytest.approx(0.018, rel=0.11)
-    assert {cost(f"ollama/{tag}", 1, 1, {}) for tag in ("gpt-oss:120b-cloud", "glm:cloud")} == {None}
+    assert {cost(f"ollama/{tag}", 1, 1, {}) for tag in ("gpt-oss:120b-cloud", "glm:cloud")} == {
+        None
+    }
 
 
 @pytest.mark.parametrize("gateway", [False, True])

@@ -109,6 +109,17 @@ def our_own_call() -> Iterator[None]:
         _ours.reset(token)
 
 
+@contextmanager
+def ahead_of_the_sample(row_id: str, epoch: int) -> Iterator[RunningSample | None]:
+    """Meter the calls of a row's code that runs before Inspect has started its sample."""
+    sample = _start_sample(row_id, epoch)
+    try:
+        yield sample
+    finally:
+        if sample:
+            _close(sample)
+
+
 def pending_call() -> PendingCall | None:
     """The call that one of Inspect's own pieces is making here."""
     return None if _ours.get() else _call.get()
@@ -131,9 +142,7 @@ class InspectCalls(Hooks):
         _session.set(project_session())
 
     async def on_sample_attempt_start(self, data: SampleAttemptStart) -> None:
-        session, summary = _session.get(), data.summary
-        row = (str(summary.id), summary.epoch)
-        _sample.set(RunningSample(Tape(session, *row), Tape(session, *row)) if session else None)
+        _start_sample(str(data.summary.id), data.summary.epoch)
 
     async def on_sample_scoring(self, data: SampleScoring) -> None:
         if sample := _sample.get():
@@ -178,6 +187,14 @@ class InspectCalls(Hooks):
             session.budget.check()
         except RunFault as fault:
             call.sample.fail(fault)
+
+
+def _start_sample(row_id: str, epoch: int) -> RunningSample | None:
+    sample = None
+    if session := _session.get():
+        sample = RunningSample(Tape(session, row_id, epoch), Tape(session, row_id, epoch))
+    _sample.set(sample)
+    return sample
 
 
 def _close(sample: RunningSample) -> None:
