@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from evaltasks.common.policy import Policy
 from evaltasks.gate.repeats import Repeat, next_repeat
-from evaltasks.gate.result import Comparison
+from evaltasks.gate.result import Comparison, TaskResult
 from evaltasks.gate.verdict import gate
 from evaltasks.record.metric import MetricInfo
 from evaltasks.record.run import Attempt, RowRecord, Run, SystemInfo
@@ -19,6 +19,8 @@ CHANCES = [1.0] * 140 + [0.5] * 40 + [0.0] * 20
 """Of each row's passing. Row `i` has the tag `i % TAGS`."""
 ROWS = range(len(CHANCES))
 SHARE = MetricInfo(better="higher", range=(0, 1))
+FIRST = TaskResult("qa", "pass")
+"""A run with no baseline needs no gate."""
 
 
 def attempt(row_id, chances, draw):
@@ -44,6 +46,6 @@ def simulate(baseline, draw, chances=CHANCES, live=ROWS, for_baseline=False, rep
                 recorded = baseline.rows[row_id].attempts
                 replayed = recorded[len(row.attempts) % len(recorded)]
                 row.attempts.append(replace(replayed, replayed=True))
-        result = gate([Comparison("qa", run, baseline)], policy).tasks[0]
+        result = gate([Comparison("qa", run, baseline)], policy).tasks[0] if baseline else FIRST
         repeat = next_repeat(run, result, policy, for_baseline)
     return run, result.verdict, calls

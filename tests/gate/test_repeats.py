@@ -6,7 +6,7 @@ import pytest
 
 from evaltasks.common.policy import Policy
 from evaltasks.gate.metric_result import MetricResult
-from evaltasks.gate.repeats import worth_repeating
+from evaltasks.gate.repeats import Repeat, next_repeat
 from evaltasks.gate.result import TaskResult
 from tests.support.runs import make_run
 
@@ -18,7 +18,7 @@ def repeats(epochs, varies=True, verdict="inconclusive", unit="score", baseline=
         MetricResult("m", 1, verdict=verdict, unit=unit),
         MetricResult("cost", 1, unit="usd"),
     ]
-    return worth_repeating(run, TaskResult("qa", verdict, metrics), Policy(), baseline)
+    return next_repeat(run, TaskResult("qa", verdict, metrics), Policy(), baseline) == Repeat()
 
 
 @pytest.mark.parametrize(("epochs", "again"), [(1, True), (2, True), (3, False)])

@@ -27,6 +27,16 @@ def test_a_tag_blocks_past_the_hard_limit_though_other_rows_gain(rows, lost, ver
     )
 
 
+def test_several_slices_share_one_reason():
+    before = [1] * 300 + [0] * 40
+    pair = tagged(runs(before, before[::-1]), 20)
+    for row in list(pair[0].rows.values())[20:40]:
+        row.tags = ["returns"]
+    assert task(*pair).metrics[0].reasons == [
+        "2 slices got worse (billing, returns), past the hard limit of 0.100 and beyond noise"
+    ]
+
+
 def test_a_pass_says_where_its_drop_lies_and_which_rows_broke():
     result = task(*tagged(runs(*changed(300, 4)), 25))
     assert (result.verdict, result.metrics[0].where) == ("pass", Concentration("billing", 4, 4))

@@ -9,7 +9,7 @@ likely to make it one of those as to break it.
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from evaltasks.gate.drop import Drop, drop_in_mean
 from evaltasks.gate.metric import Metric
@@ -32,9 +32,14 @@ class Flips:
     against: list[Scored] = field(default_factory=list)
     """The mended and the lucky."""
 
-    def shown(self) -> Drop:
+    def shown(self, in_mean: Drop) -> Drop:
         """A row is broken only after all its tries, but counts against until a try clears it."""
-        return self._net(_fully_tried(self.broken), self.against)
+        drop = self._net(_fully_tried(self.broken), self.against)
+        if _repeats_itself(row.now for unit in self.units for row in unit):
+            return drop
+        # Asked again, any row that moved might have proved broken. So the test keeps its share
+        # of alpha, though it found few.
+        return replace(drop, least_p=min(drop.least_p, in_mean.least_p), largest=math.inf)
 
     def possible(self) -> Drop:
         """The most that further tries could show."""

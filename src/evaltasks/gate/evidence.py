@@ -150,7 +150,7 @@ def _by_row(evidence: Evidence, rows: list[Scored]) -> None:
     result.where = concentration(result.slices, len(rows), result.worse)
     if metric.source is None:  # the epochs of any other share one value, so they are no tries
         evidence.flips = flips = flips_of(metric, rows)
-        evidence.drops["steady rows"] = [flips.shown()]
+        evidence.drops["steady rows"] = [flips.shown(evidence.drops["baseline"][0])]
         result.broken = [row.now.id for row in flips.broken]
 
 

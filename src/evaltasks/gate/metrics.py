@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterator
 
 from evaltasks.common.policy import Policy
-from evaltasks.common.wording import one_line
 from evaltasks.gate.broken import asked
 from evaltasks.gate.catalog import gated_metrics
 from evaltasks.gate.drop import Drop
@@ -13,13 +12,24 @@ from evaltasks.gate.failures import failure_evidence
 from evaltasks.gate.metric_result import worst
 from evaltasks.gate.notes import notes_on_metric
 from evaltasks.gate.pairs import Pair
+from evaltasks.gate.reasons import failed_rows, reason, unknown_direction
 from evaltasks.gate.result import TaskResult
-from evaltasks.gate.rules import HARD_LIMIT_ROWS, SHARES_OF_ALPHA, doubts, held, past, regressions
+from evaltasks.gate.rules import (
+    HARD_LIMIT_ROWS,
+    SHARES_OF_ALPHA,
+    Finding,
+    by_single_rows,
+    doubts,
+    held,
+    past,
+    regressions,
+)
 from evaltasks.gate.worse_rows import worse_rows
 from evaltasks.record.run import Run
 from evaltasks.stats.power import detectable_drop, rows_to_settle
 from evaltasks.stats.shared_alpha import Test, levels
 
+ASK_AGAIN = "`evaltasks run` asks again, to tell a crash from bad luck"
 TOO_FEW_JUDGED = (
     "the rows before the early stop leave it open whether broken rows pass the tolerance. "
     "Run it without --early-stop"
@@ -90,30 +100,33 @@ def _share_alpha(evidence: list[Evidence], alpha: float) -> None:
 
 
 def _rule(one: Evidence) -> None:
-    result = one.result
-    if reasons := regressions(one):
-        broken = [(limit, drop) for limit, drop in held(one) if limit.is_broken_by(drop)]
-        result.verdict, result.reasons = "regressed", reasons
+    result, single = one.result, list(by_single_rows(one))
+    if (found := regressions(one)) or single:
+        result.verdict = "regressed"
+        result.reasons = list(dict.fromkeys([*_reasons(one, found, in_doubt=False), *single]))
         result.beyond_noise = bool(one.new_leaks) or any(
             limit.against == "steady rows"
             or drop.p * (len(result.slices) if drop.slice else 1) <= BEYOND_NOISE
-            for limit, drop in broken
+            for limit, drop in found
         )
-        named = [drop for _, drop in broken]
-    elif found := list(doubts(one)):
-        result.verdict, result.reasons = "inconclusive", [reason for _, reason in found]
-        named = [drop for drop, _ in found if drop]
+    elif (found := doubts(one)) or one.new_failures:
+        result.verdict, result.reasons = "inconclusive", list(_reasons(one, found, in_doubt=True))
+        if one.new_failures:
+            result.reasons.append(f"{failed_rows(one)}. {ASK_AGAIN}")
     else:
         return
-    for drop in named:
+    for _, drop in found:
         if drop.slice:
             drop.slice.verdict = result.verdict
     if not one.metric.scale.better:
-        line = f"{one_line(one.metric.name, 60)}: {{better: higher}}"
-        result.reasons.append(
-            "it is not known which way is better, so a move either way counts. Declare it in "
-            f"evaltasks.yaml, under tasks: {one_line(one.task, 60)}: metrics: `{line}` (or lower)"
-        )
+        result.reasons.append(unknown_direction(one))
+
+
+def _reasons(one: Evidence, found: list[Finding], in_doubt: bool) -> Iterator[str]:
+    """One for each limit."""
+    for limit in dict.fromkeys(limit for limit, _ in found):
+        drops = [drop for other, drop in found if other == limit]
+        yield reason(limit.in_doubt if in_doubt else limit.says, one, limit.allowed, drops)
 
 
 def _ask_for_tries(one: Evidence, alpha: float) -> None:

@@ -31,7 +31,7 @@ def next_repeat(run: Run, result: TaskResult, policy: Policy, for_baseline: bool
         return Repeat(tuple(sorted(doubtful)))
     if result.verdict != "regressed" and any(one.needs_every_row for one in result.metrics):
         return Repeat(anew=True)
-    return Repeat() if worth_repeating(run, result, policy, for_baseline) else None
+    return Repeat() if _needs_an_epoch(run, result, policy, for_baseline) else None
 
 
 def _to_rescore(run: Run, policy: Policy) -> tuple[str, ...]:
@@ -46,7 +46,7 @@ def _to_rescore(run: Run, policy: Policy) -> tuple[str, ...]:
     return tuple(row.id for row in unscored if len(row.tries) < MOST_RESCORES)
 
 
-def worth_repeating(run: Run, result: TaskResult, policy: Policy, for_baseline: bool) -> bool:
+def _needs_an_epoch(run: Run, result: TaskResult, policy: Policy, for_baseline: bool) -> bool:
     """A baseline takes its epochs whatever the verdict.
 
     Were only its unlucky first epochs repeated, the lucky ones would stand, and block later runs.

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from evaltasks.common.wording import amount, count, one_line, some
+from evaltasks.common.wording import count, some
 from evaltasks.gate.broken import asked
 from evaltasks.gate.drop import Drop
 from evaltasks.gate.evidence import Against, Evidence
+from evaltasks.gate.reasons import failed_rows
 from evaltasks.stats.sign_flip import TIE
 
 Family = Literal["means", "slices", "broken rows"]
@@ -20,6 +21,7 @@ HARD_LIMIT_ROWS = 3
 ANCHOR_TOLERANCES = 2
 NEARLY = 20
 """A slice whose p is within this many times its level is worth another epoch."""
+REAL, IN_DOUBT = " and beyond noise", ", but that may be noise"
 
 
 @dataclass(frozen=True)
@@ -27,25 +29,30 @@ class Limit:
     against: Against
     allowed: float
     says: str
+    """When it is broken. `reasons.py` fills it in."""
     family: Family | None = None
     """The drop must be significant, among these tests."""
     fewest_rows: int = 0
     """The drop must be this many rows' worth."""
+    in_doubt: str = ""
+    """What it says of a drop that is past it but may be noise, if that is inconclusive."""
 
     def is_broken_by(self, drop: Drop) -> bool:
         enough = not self.fewest_rows or drop.rows_worth >= self.fewest_rows - TIE
         return past(drop.size, self.allowed) and enough and (drop.significant or not self.family)
 
 
+Finding = tuple[Limit, Drop]
+
+
 def limits(tolerance: float, hard_limit: float | None) -> Iterator[Limit]:
     """Every rule about an amount."""
-    yield Limit(
-        "baseline", tolerance, "{change}, past the tolerance of {limit} and beyond noise", "means"
-    )
+    says = "{change}, past the tolerance of {limit}"
+    yield Limit("baseline", tolerance, says + REAL, "means", in_doubt=says + IN_DOUBT)
     if hard_limit is not None:
-        says = "past the hard limit of {limit}"
-        yield Limit("baseline", hard_limit, "{change}, " + says, fewest_rows=HARD_LIMIT_ROWS)
-        yield Limit("slices", hard_limit, "{slice}, " + says + " and beyond noise", "slices")
+        says = "{change}, past the hard limit of {limit}"
+        yield Limit("baseline", hard_limit, says, fewest_rows=HARD_LIMIT_ROWS)
+        yield Limit("slices", hard_limit, says + REAL, "slices", in_doubt="{change}" + IN_DOUBT)
     slide = ANCHOR_TOLERANCES * tolerance
     yield Limit("anchor", slide, "small losses have added up to {drop} since the anchor", "means")
     yield Limit("steady rows", tolerance, "{broken}", "broken rows")
@@ -62,67 +69,35 @@ def by_single_rows(e: Evidence) -> Iterator[str]:
     if e.new_leaks:
         yield f"a new leak in {count(len(e.new_leaks), 'row')}: {some(e.new_leaks)}"
     if any(asked(row) > 1 for row in e.new_failures):
-        yield _failed(e)
+        yield failed_rows(e)
 
 
-def held(e: Evidence) -> Iterator[tuple[Limit, Drop]]:
+def held(e: Evidence) -> Iterator[Finding]:
     """Each limit with each drop that it applies to."""
     for limit in limits(e.tolerance, e.hard_limit):
         yield from ((limit, drop) for drop in e.drops.get(limit.against, ()))
 
 
-def regressions(e: Evidence) -> list[str]:
-    """One reason for each drop: the first limit that it breaks."""
-    reasons: dict[Drop, str] = {}
+def regressions(e: Evidence) -> list[Finding]:
+    """For each drop, the first limit that it breaks."""
+    broken: dict[Drop, Limit] = {}
     for limit, drop in held(e):
-        if drop not in reasons and limit.is_broken_by(drop):
-            reasons[drop] = _said(limit.says, e, limit, drop)
-    return list(dict.fromkeys([*reasons.values(), *by_single_rows(e)]))
+        if limit.is_broken_by(drop):
+            broken.setdefault(drop, limit)
+    return [(limit, drop) for drop, limit in broken.items()]
 
 
-def doubts(e: Evidence) -> Iterator[tuple[Drop | None, str]]:
-    for limit, drop in held(e):
-        if not (limit.family and past(drop.size, limit.allowed)):
-            continue
-        if limit.against == "baseline":
-            says = "{change}, past the tolerance of {limit}, but that may be noise"
-            yield drop, _said(says, e, limit, drop)
-        elif limit.against == "slices" and drop.p <= NEARLY * drop.level and drop.p < 1 / NEARLY:
-            yield drop, _said("{slice}, but that may be noise", e, limit, drop)
-    if e.new_failures:
-        yield None, f"{_failed(e)}. `evaltasks run` asks again, to tell a crash from bad luck"
+def doubts(e: Evidence) -> list[Finding]:
+    """The drops that are past a limit, and that more rows or epochs could show to be real."""
+    return [
+        (limit, drop)
+        for limit, drop in held(e)
+        if limit.in_doubt
+        and past(drop.size, limit.allowed)
+        and (not drop.slice or (drop.p <= NEARLY * drop.level and drop.p < 1 / NEARLY))
+    ]
 
 
 def past(value: float, limit: float) -> bool:
     """0.82 - 0.80 is not past 0.02, whatever floating point says."""
     return value > limit + TIE
-
-
-def _said(template: str, e: Evidence, limit: Limit, drop: Drop) -> str:
-    def shown(value: float) -> str:
-        return amount(value, e.metric.unit)
-
-    floor, ceiling, part = e.metric.rule.floor or 0.0, e.metric.rule.ceiling or 0.0, drop.slice
-    broken, against = e.result.broken, len(e.flips.against) if e.flips else 0
-    return template.format(
-        change=f"it {'got worse' if e.metric.scale.better else 'moved'} by {shown(drop.size)}",
-        drop=shown(drop.size),
-        limit=shown(limit.allowed),
-        slice=part
-        and f"{'' if part.kind == 'column' else f'the {part.kind} '}{one_line(part.name, 80)} went "
-        f"from {shown(part.baseline)} to {shown(part.candidate)} on {count(part.rows, 'row')}",
-        broken=f"{count(len(broken), 'row')} that the baseline always got right were wrong in "
-        f"every try, against {against:,} that went the other way: {some(broken)}",
-        failed=e.new_failures and _failed(e),
-        under_floor=f"{shown(floor - drop.size)} is under its floor of {shown(floor)}",
-        over_ceiling=f"{shown(ceiling + drop.size)} is over its ceiling of {shown(ceiling)}",
-    )
-
-
-def _failed(e: Evidence) -> str:
-    rows, first = e.new_failures, e.new_failures[0]
-    times = ", each time it was asked" if asked(first) > 1 else ""
-    return (
-        f"the system failed on {count(len(rows), 'row')} that the baseline answered{times}: "
-        f"{some([row.id for row in rows])} ({one_line(first.attempts[0].failure or '', 200)})"
-    )

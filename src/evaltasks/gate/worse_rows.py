@@ -9,7 +9,7 @@ from evaltasks.stats.sign_flip import TIE
 
 
 def worse_rows(run: Run, pairs: list[Pair], evidence: list[Evidence]) -> list[RowChange]:
-    """Leaks, then critical rows, then by their metric's verdict, right answers first."""
+    """Leaks, new failures, then rows that were right; among those, critical ones first."""
     gravity: dict[str, int] = {}
     for one in evidence:
         for name in filter(None, (one.metric.score, one.metric.source)):
@@ -39,7 +39,7 @@ def worse_rows(run: Run, pairs: list[Pair], evidence: list[Evidence]) -> list[Ro
     for row_id in worse.keys() - leaked.keys():
         (grave, _, drop), metric, row = max(worse[row_id], key=lambda found: found[0])
         change = _change(row.was, row.now, metric)
-        first = (change.critical, row_id in failing, grave, row_id not in imperfect, drop)
+        first = (row_id in failing, row_id not in imperfect, change.critical, grave, drop)
         ranked.append((first, change))
     ranked.sort(key=lambda entry: entry[1].id)
     ranked.sort(key=lambda entry: entry[0], reverse=True)
