@@ -15,7 +15,7 @@ from evaltasks.cli.options import FILE, concurrency_option
     required=True,
     envvar="INSPECT_EVAL_MODEL",
     metavar="MODEL",
-    help="The model that writes them, as PROVIDER/MODEL.",
+    help="The model that writes them, as PROVIDER/MODEL or {model: ..., max-tokens: 500}.",
 )
 @click.option(
     "--rows",

@@ -12,8 +12,12 @@ SECONDS_BETWEEN_REDRAWS = 0.1
 
 
 def row_counter(loaded: Task, label: str) -> Callable[[], None]:
+    """`counter` for the rows of a task, in all its epochs."""
+    return counter(len(loaded.dataset) * (loaded.epochs or 1), label)
+
+
+def counter(total: int, label: str) -> Callable[[], None]:
     """Show the line, and give the function to call as each row ends."""
-    total = len(loaded.dataset) * (loaded.epochs or 1)
     redraws = sys.stderr.isatty()
     pause = SECONDS_BETWEEN_REDRAWS if redraws else SECONDS_BETWEEN_LINES
     done, shown = 0, time.monotonic()

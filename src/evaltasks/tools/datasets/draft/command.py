@@ -15,6 +15,8 @@ from evaltasks.privacy.masking import mask_error
 from evaltasks.record.usage import Usage
 from evaltasks.report.model import Headline, Notes, Report, Table
 from evaltasks.report.phrases import sentence, spending
+from evaltasks.runner.progress import clear_progress, counter
+from evaltasks.scorers.judges.role import parse_role
 from evaltasks.tools.datasets.draft.documents import read_passages
 from evaltasks.tools.datasets.draft.drafting import Drafted, Drafting
 from evaltasks.tools.datasets.draft.file import drafts_text
@@ -33,11 +35,14 @@ def draft(
     passages, project = read_passages(documents), open_project()
     at_once = concurrency or project.policy.concurrency or CALLS_AT_ONCE
     session = new_session(project.root, project.policy.model_copy(update={"concurrency": at_once}))
+    role = parse_role(model_name)
     try:
-        model = get_model(model_name)
+        model = get_model(role.name, config=role.config, **role.model_args)
     except Exception as error:
-        raise UserError(f"{model_name} cannot start: {one_line(mask_error(error), 300)}") from None
-    result = anyio.run(Drafting(model, session).draft, passages, rows)
+        raise UserError(f"{role} cannot start: {one_line(mask_error(error), 300)}") from None
+    drafting = Drafting(model, session, counter(rows, "drafting"))
+    result = anyio.run(drafting.draft, passages, rows)
+    clear_progress()
     if result.drafts:
         write_new(out, drafts_text(result.drafts))
     return result, session.budget.spent

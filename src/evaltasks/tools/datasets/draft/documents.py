@@ -14,7 +14,7 @@ from evaltasks.tools.datasets.related_files import DOCUMENT_IDS
 
 TEXT_SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".rst")
 TEXT_FIELDS = ("text", "content", "contents", "page_content", "body", "passage", "document")
-SHORTEST, LONGEST = 40, 1500
+SHORTEST, LONGEST = 15, 1500
 """Characters in a passage."""
 FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 HEADING = re.compile(r"#{1,6} +(.*)\n*")

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from inspect_ai.model import Model
@@ -34,8 +34,9 @@ class Drafted:
 
 
 class Drafting:
-    def __init__(self, model: Model, session: Session) -> None:
+    def __init__(self, model: Model, session: Session, count_row: Callable[[], None]) -> None:
         self._writer, self._author, self._session = Writer(model, session), str(model), session
+        self._count_row = count_row
         self._stop: str | None = None
         self._failures: list[str] = []
 
@@ -87,6 +88,8 @@ class Drafting:
         except CallFailed as failure:
             self._failures.append(str(failure))
             return "the call failed"
+        finally:
+            self._count_row()
         if written is None:
             return "the reply is no question"
         written.facts = [fact.rstrip(".") for fact in written.facts]
