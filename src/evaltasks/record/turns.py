@@ -35,8 +35,10 @@ class PlayedTurn:
     refusal: str | None = None
     seconds: float | None = None
     cost: float | None = None
+    scripted: int = 0
+    """Its place in the row's `turns`, from 1. It is 0 for the input and a simulated user's turn."""
     expected: dict[str, Any] = field(default_factory=dict)
-    """What the row expects of this turn alone."""
+    """What the row, as it is now, expects of that turn."""
     id: str | None = None
     """That of the reply's message. An agent may put other messages before it in a later turn."""
     end: int = 0
@@ -50,6 +52,7 @@ def played_turns(sample: TaskState | EvalSample) -> list[PlayedTurn]:
         ends = {message.id: end for end, message in enumerate(sample.messages, 1)}
         for turn in kept:
             turn.end = ends.get(turn.id, turn.end)
+            turn.expected = _expected_of(turn, sample.metadata.get("turns"))
         others = [turn for turn in turns if turn.id not in {None, *(one.id for one in kept)}]
         turns = sorted(kept + others, key=lambda turn: turn.end) if others else kept
     elif KEY in sample.store:
@@ -62,6 +65,13 @@ def played_turns(sample: TaskState | EvalSample) -> list[PlayedTurn]:
     if sample.output.choices and sample.output.stop_reason == "content_filter":
         turns[-1].refusal = turns[-1].refusal or FILTERED
     return turns
+
+
+def _expected_of(turn: PlayedTurn, script: object) -> dict[str, Any]:
+    places = dict(enumerate(script, 1)) if isinstance(script, list) else {}
+    given = places.get(turn.scripted)
+    expected = given.get("expected") if isinstance(given, dict) else None
+    return expected if isinstance(expected, dict) else {}
 
 
 def _turns_in(messages: Sequence[ChatMessage]) -> list[PlayedTurn]:

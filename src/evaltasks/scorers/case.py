@@ -11,7 +11,6 @@ from evaltasks.dataset.expected import expected_in
 from evaltasks.dataset.row import Expected
 from evaltasks.dataset.turns import Turn, turns_of
 from evaltasks.record.chat import plain_chat
-from evaltasks.record.metric import Better
 from evaltasks.record.samples import question_of, vars_of
 from evaltasks.record.stamp import KEY, reply_facts
 from evaltasks.record.turns import CONVERSATION_KEY, PlayedTurn, added_up, played_turns, plus
@@ -55,26 +54,29 @@ def case_of(sample: TaskState | EvalSample, targets: Sequence[str]) -> Case:
     whole = case(added_up(turns), question_of(sample.input), expected_of(sample.metadata, targets))
     if len(turns) == 1 and CONVERSATION_KEY not in sample.store:
         return whole
+    script = scripted(sample.metadata) if CONVERSATION_KEY in sample.store else []
+    of_turn = {place: turn.expected for place, turn in enumerate(script, 1)}
     for number, turn in enumerate(turns, 1):
         so_far = added_up(turns[:number])  # an answer may rest on what an earlier turn found
         own = replace(turn, context=so_far.context, state=so_far.state)
         asked = question_of(sample.messages[: max(turn.end - 1, 1)])
-        expected = Expected.model_validate(turn.expected)
+        expected = of_turn.get(turn.scripted) or Expected()
         whole.turns.append(replace(case(own, asked, expected), turn=number))
     if CONVERSATION_KEY in sample.store:
         whole.question = whole.turns[-1].question if len(turns) > 1 else whole.question
-        whole.turns += _never_reached(sample.metadata, len(turns))
+        whole.turns += _never_reached(script, turns)
     if len(whole.turns) == 1:
         whole.turns = []
     return whole
 
 
-def _never_reached(metadata: Mapping[str, Any], played: int) -> list[Case]:
+def _never_reached(script: list[Turn], played: list[PlayedTurn]) -> list[Case]:
     """What is expected of a turn that was not played has not been met."""
+    as_played = {turn.scripted for turn in played}
     return [
-        Case(turn.input, "", turn.expected, turn=number)
-        for number, turn in enumerate(scripted(metadata), 2)
-        if number > played and turn.expected
+        Case(turn.input, "", turn.expected, turn=place + 1)
+        for place, turn in enumerate(script, 1)
+        if turn.expected and place not in as_played
     ]
 
 
@@ -91,7 +93,9 @@ def expected_of(metadata: Mapping[str, Any], targets: Sequence[str]) -> Expected
     given = expected_in(metadata)
     references = [text for text in targets if text]
     if KEY in metadata:
-        return Expected.model_construct(None, **given | {"reference": references})
+        # Left out, each default's factory would have its signature inspected, at 0.4 ms a row.
+        defaults: dict[str, Any] = {"facts": [], "relevant": {}}
+        return Expected.model_construct(None, **defaults | given | {"reference": references})
     expected = Expected.model_validate(given)
     expected.reference = expected.reference or references
     return expected
@@ -124,17 +128,21 @@ def _with_refusal(case: Case, other: Mapping[str, Any]) -> Case:
     return replace(case, expected=case.expected.model_copy(update={"refuse": other["refuse"]}))
 
 
-def worst_of(checked: list[tuple[int, Outcome]], better: Better) -> Outcome:
-    """One outcome for the row: unscored if any turn is, and else that of its worst turn."""
+def worst_of(checked: list[tuple[int, Outcome]], best: float) -> Outcome:
+    """One outcome for the row: unscored if any turn is, and else the furthest from `best`.
+
+    Of turns that are as bad, the first is where it went wrong.
+    """
     if len(checked) == 1 and checked[0][0] == WHOLE_ROW:
         return checked[0][1]
-    sign = 1 if better == "higher" else -1
-    applicable = [pair for pair in reversed(checked) if pair[1].applicable]
+    applicable = [pair for pair in checked if pair[1].applicable]
     if not applicable:
         return checked[-1][1]
-    number, worst = min(
-        applicable, key=lambda pair: (pair[1].value is not None, sign * (pair[1].value or 0))
+    number, worst = max(
+        applicable, key=lambda pair: (pair[1].value is None, abs(best - (pair[1].value or 0)))
     )
+    if worst.value == best:
+        number, worst = applicable[-1]
     usage = None
     for _, outcome in checked:
         usage = plus(usage, outcome.usage)

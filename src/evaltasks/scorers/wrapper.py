@@ -55,9 +55,9 @@ class Measure:
     async def __call__(self, case: Case, failure: str | None = None) -> Outcome:
         check = self.on_failure or self.check if failure else self.check
         cases = cases_for(case, self.turns)
-        outcome = worst_of([(n, await self._checked(check, one)) for n, one in cases], self.better)
+        worst, best = self.range if self.better == "higher" else reversed(self.range)
+        outcome = worst_of([(n, await self._checked(check, one)) for n, one in cases], best)
         if failure and outcome.applicable:
-            worst = self.range[self.better == "lower"]
             classes = outcome.classes and (outcome.classes[0], "")
             parts = dict.fromkeys(outcome.parts, worst)
             return Outcome(worst, f"the system failed: {failure}", parts=parts, classes=classes)

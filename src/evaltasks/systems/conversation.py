@@ -10,12 +10,11 @@ from evaltasks.calls.session import session_finder
 from evaltasks.common.errors import UserError
 from evaltasks.dataset.turns import Turn, turns_of
 from evaltasks.project.root import project_root
-from evaltasks.record.packing import pack
 from evaltasks.record.samples import failure_of
 from evaltasks.record.stamp import ReplyFacts, reply_facts
-from evaltasks.record.turns import CONVERSATION_KEY, TURNS_KEY, played_turns
+from evaltasks.record.turns import CONVERSATION_KEY
 from evaltasks.systems.solver import failures_into
-from evaltasks.systems.turn_log import add_facts
+from evaltasks.systems.turn_log import add_facts, note_the_turn
 from evaltasks.systems.user import SimulatedUser
 
 DEFAULT_MAX_TURNS = 8
@@ -49,11 +48,11 @@ def conversation(
         with failures_into(facts, state, session.root):
             script = _script(state)
             goes_on = customer is not None and customer.plays(state)
-        turn, replies = None, 0
+        replies = 0
         while not facts.failure:
             state = await ask(state, generate)
-            _note_the_turn(state, turn)
-            turn, replies = script.pop(0) if script else None, replies + 1
+            note_the_turn(state, replies if replies <= len(script) else 0)
+            turn, replies = script[replies] if replies < len(script) else None, replies + 1
             if failure_of(state):
                 break
             if customer and goes_on and not turn and replies < max_turns:
@@ -77,13 +76,3 @@ def _script(state: TaskState) -> list[Turn]:
         return turns_of(state.metadata)
     except ValueError as error:
         raise RunFault(f"row {state.sample_id}: {error}") from None
-
-
-def _note_the_turn(state: TaskState, turn: Turn | None) -> None:
-    """Keep the turn's own `expected` with its reply, now that the system has given that."""
-    if state.messages[-1].role == "user" and state.output.choices:  # a solver set only the output
-        state.messages.append(state.output.message.model_copy(update={"source": "generate"}))
-    played = played_turns(state)
-    if turn and turn.expected:
-        played[-1].expected = turn.expected.model_dump(mode="json", exclude_defaults=True)
-    state.store.set(TURNS_KEY, [pack(one) for one in played])

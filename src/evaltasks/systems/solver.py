@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 
 from inspect_ai.solver import Generate, Solver, TaskState
@@ -73,6 +74,12 @@ def system_solver(
     terms = Terms(timeout, Redactor(secrets), black_box, environment_hash(), gateway)
     wanted = set(placeholders) - BUILT_IN
 
+    def terms_for(state: TaskState) -> Terms:
+        """A system may remember a conversation, so a later run must not resume one half way."""
+        if black_box and (CONVERSATION_KEY in state.store or "conversation_id" in placeholders):
+            return replace(terms, environment=digest([terms.environment, state.uuid]))
+        return terms
+
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         if KEY in state.store and reply_facts(state.store).failure:
             return state  # an earlier turn has failed the row
@@ -84,7 +91,7 @@ def system_solver(
             check_placeholders(wanted, request.vars, columns_of(state), required)
             if prepare:
                 await prepare()
-            reply = await metered_reply(call, request, facts, terms)
+            reply = await metered_reply(call, request, facts, terms_for(state))
             if request.first_token and not facts.first_token:
                 facts.first_token = round(request.first_token, 4)
         add_reply(state, reply, facts)

@@ -51,6 +51,15 @@ def add_reply(state: TaskState, reply: Reply, facts: ReplyFacts) -> None:
         state.store.set(REPLY_KEY, rest)
 
 
+def note_the_turn(state: TaskState, scripted: int) -> None:
+    """Keep the turn that any solver has just answered, with its place in the row's `turns`."""
+    if state.messages[-1].role == "user" and state.output.choices:  # a solver set only the output
+        state.messages.append(state.output.message.model_copy(update={"source": "generate"}))
+    played = played_turns(state)
+    played[-1].scripted = scripted
+    state.store.set(TURNS_KEY, [pack(one) for one in played])
+
+
 def add_facts(state: TaskState, more: ReplyFacts) -> None:
     """Add what happened between the turns. Its calls are spent, but are not the system's cost."""
     facts = reply_facts(state.store)
