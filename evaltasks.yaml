@@ -2,6 +2,9 @@
 tasks:
   policy_qa:
     file: tasks/policy_qa.py
+  agent:
+    file: tasks/agent.py
+    on_request: true
   policy_qa_tr:
     file: tasks/policy_qa_tr.py
     on_request: true
