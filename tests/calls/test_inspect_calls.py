@@ -110,7 +110,8 @@ def test_inspects_judge_is_asked_only_about_answers_that_changed(project, model_
     project.evaltasks("run", *SHOP, *GRADER)
     project.evaltasks("baseline").expect(0)
     model_server.take_requests()
-    project.write("rows.jsonl", project.read("rows.jsonl") + '{"id": "new", "input": "q9"}\n')
+    new = '{"id": "new", "input": "q9", "expected": {"reference": "It is so."}}\n'
+    project.write("rows.jsonl", project.read("rows.jsonl") + new)
     project.evaltasks("run", *SHOP, *GRADER).expect(0)
     assert [asked["model"] for asked in model_server.requests] == ["shop", "judge"]
     run = newest(project)

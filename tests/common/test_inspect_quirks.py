@@ -9,7 +9,7 @@ import pytest
 from inspect_ai import Task, eval
 from inspect_ai.dataset import Sample
 from inspect_ai.log import transcript
-from inspect_ai.model import GenerateConfig, Model, ModelOutput, get_model
+from inspect_ai.model import GenerateConfig, Model, ModelOutput, ModelUsage, get_model
 from inspect_ai.scorer import scorer
 from inspect_ai.solver import generate, solver
 
@@ -181,7 +181,8 @@ def test_a_providers_client_tells_its_address_and_marks_its_requests(provider, m
         for name, value in server.environment.items():
             monkeypatch.setenv(name, value)
         server.script = lambda _: Refuse(500, headers={"retry-after-ms": "1"})
-        model = get_model(f"{provider}/quirk", config=GenerateConfig(max_retries=0), memoize=False)
+        config = GenerateConfig(max_retries=0, reasoning_summary="none")  # or it probes first
+        model = get_model(f"{provider}/quirk", config=config, memoize=False)
         assert quirks.client_url(model).startswith(server.url)
         quirks.without_client_retries(model)
         with pytest.raises(Exception, match=r"."):
@@ -214,3 +215,17 @@ def test_a_scorers_metrics_and_arguments_can_be_read():
     made = inspect_ai.scorer.includes(ignore_case=False)
     assert quirks.metrics_of(made) == {"accuracy", "stderr"}
     assert quirks.params_of(made) == {"ignore_case": False}
+
+
+def test_two_gradings_of_one_answer_differ_only_in_their_nonce(tmp_path):
+    def says(text):
+        output = ModelOutput.from_content("mockllm", text)
+        output.usage = ModelUsage()
+        return get_model("mockllm/model", custom_outputs=[output])
+
+    judges = [inspect_ai.scorer.model_graded_qa(model=says("GRADE: C")) for _ in range(2)]
+    sample = eval_one(tmp_path, generate(), says("It is so."), scorer=judges)
+    events = inspect_ai.log.resolve_sample_attachments(sample, "full").events
+    _, *asked = (event.input for event in events if event.event == "model")
+    assert len({one[0].text for one in asked}) == 2
+    assert len({quirks.without_grader_nonce(one)[0].text for one in asked}) == 1

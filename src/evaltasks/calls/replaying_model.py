@@ -13,7 +13,7 @@ from evaltasks.calls.models import require_key
 from evaltasks.calls.ollama import checked_digest
 from evaltasks.calls.prices import reported_usage
 from evaltasks.calls.request_key import key_of
-from evaltasks.common.inspect_quirks import StandsInForAPI
+from evaltasks.common.inspect_quirks import StandsInForAPI, without_grader_nonce
 from evaltasks.privacy.secrets import Redactor
 
 Sent = ModelOutput | tuple[ModelOutput | Exception, ModelCall]
@@ -44,7 +44,8 @@ class _ReplayingAPI(StandsInForAPI):
             return await model.api.generate(input, tools, tool_choice, config)
         tape = call.sample.tape
         served = await checked_digest(model, None, tape.session)
-        key = key_of(model, served, input, config, tools, tool_choice)
+        asked = without_grader_nonce(input) if call.sample.is_scored else input
+        key = key_of(model, served, asked, config, tools, tool_choice)
         if kept := tape.replay(key):
             call.replayed = True
             call.settle(None)

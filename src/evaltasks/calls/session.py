@@ -1,7 +1,7 @@
 """What the solver and the judges of one run share, and how they find it."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -108,17 +108,23 @@ def new_session(
 
 
 _current: ContextVar[Session | None] = ContextVar("evaltasks session", default=None)
+_leaving: ContextVar[ExitStack | None] = ContextVar("evaltasks clean-ups", default=None)
 _of_event_loop: RunVar[dict[Path, Session]] = RunVar("evaltasks sessions")
 
 
 @contextmanager
 def using(session: Session) -> Iterator[Session]:
     """Give this session to the solvers and judges that run inside."""
-    token = _current.set(session)
-    try:
+    with ExitStack() as leaving:
+        leaving.callback(_current.reset, _current.set(session))
+        leaving.callback(_leaving.reset, _leaving.set(leaving))
         yield session
-    finally:
-        _current.reset(token)
+
+
+def on_leaving(clean_up: Callable[[], object]) -> None:
+    """Call this when the `using` that we are inside ends, if there is one."""
+    if leaving := _leaving.get():
+        leaving.callback(clean_up)
 
 
 def current_session() -> Session | None:

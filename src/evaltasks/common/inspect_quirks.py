@@ -3,6 +3,7 @@
 Each has a test in `tests/common/test_inspect_quirks.py` that fails when Inspect changes.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from types import ModuleType
@@ -10,7 +11,7 @@ from typing import Any
 
 from inspect_ai.event import ModelEvent
 from inspect_ai.log import EvalSample, transcript
-from inspect_ai.model import Model, ModelOutput
+from inspect_ai.model import ChatMessage, Model, ModelOutput
 from inspect_ai.util import RegistryInfo, registry_info
 
 from evaltasks.privacy.secrets import map_text
@@ -81,6 +82,17 @@ class StandsInForAPI:
 def is_model_graded(scorer: str) -> bool:
     """Whether it is one of Inspect's scorers that ask a judge. A log tells only their names."""
     return scorer.startswith("model_graded")
+
+
+def without_grader_nonce(messages: list[ChatMessage]) -> list[ChatMessage]:
+    """A judge's request without the random code that Inspect puts in its markers each time."""
+    found = (
+        re.search(r"\[BEGIN [A-Z ]+ \(([0-9a-f]{8})\)\]", messages[0].text) if messages else None
+    )
+    if not found:
+        return messages
+    same = messages[0].model_dump_json().replace(f"({found[1]})", "()")
+    return [type(messages[0]).model_validate_json(same), *messages[1:]]
 
 
 def rewrite_model_events(events: Sequence[ModelEvent], redact: Callable[[Any], Any]) -> None:

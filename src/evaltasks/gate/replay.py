@@ -7,7 +7,8 @@ from evaltasks.record.recorded_call import of_the_system
 from evaltasks.record.run import RowRecord, Run
 from evaltasks.stats.sign_flip import p_of_drop
 
-ALPHA = 0.05
+ALPHA = 0.01
+"""Each refresh tests this, and few should blame a model that has not changed."""
 TURN_IT_ON = (
     "The answers vary though the system's files did not change, so each run pays for them again "
     "and their noise reaches the gate. If the system calls a model, replay its replies: pass "

@@ -11,11 +11,12 @@ import anyio
 import openai
 import pytest
 
+from evaltasks.calls.gateway.environment import gateway_environment
 from evaltasks.calls.gateway.providers import Route, routes
 from evaltasks.calls.gateway.rows import answering
 from evaltasks.calls.gateway.server import Gateway
 from evaltasks.calls.models import NO_KEY
-from evaltasks.calls.session import new_session
+from evaltasks.calls.session import new_session, using
 from evaltasks.calls.tape import Tape
 from evaltasks.common.http import request_and_wait
 from evaltasks.common.policy import Policy
@@ -36,13 +37,16 @@ class Bench:
         self.provider, self.gateway, self.root = provider, gateway, root
         self.policy, self.baseline, self.key = PRICED, None, provider.key
 
+    def address(self, provider, path=""):
+        return self.gateway.address_of(Route("", provider, self.provider.url + path))
+
     @property
     def openai(self):
-        return _client(openai.OpenAI, self.gateway.addresses["OPENAI_BASE_URL"], self.key)
+        return _client(openai.OpenAI, self.address("openai", "/v1"), self.key)
 
     @property
     def anthropic(self):
-        return _client(anthropic.Anthropic, self.gateway.addresses["ANTHROPIC_BASE_URL"], self.key)
+        return _client(anthropic.Anthropic, self.address("anthropic"), self.key)
 
     def answer(self, system):
         self.session = new_session(self.root, self.policy).replaying(self.baseline)
@@ -80,16 +84,7 @@ def _client(kind, url, key):
 @pytest.fixture(scope="module")
 def served():
     with ProviderServer() as provider:
-        yield (
-            provider,
-            provider.script,
-            Gateway(
-                [
-                    Route("OPENAI_BASE_URL", "openai", f"{provider.url}/v1"),
-                    Route("ANTHROPIC_BASE_URL", "anthropic", provider.url),
-                ]
-            ),
-        )
+        yield provider, provider.script, Gateway()
         provider.shutdown()
 
 
@@ -257,12 +252,12 @@ def test_a_call_outside_any_row_is_paid_for_and_is_not_that_rows(bench):
 
 
 def test_it_listens_on_loopback_and_serves_only_its_own_address(bench):
-    address = bench.gateway.addresses["OPENAI_BASE_URL"]
+    address = bench.address("openai", "/v1")
     assert urlsplit(address).hostname == "127.0.0.1"
     _, text = request_and_wait("GET", f"{address}/models?after=a%20b", 5)
     assert json.loads(text)["path"] == "/v1/models?after=a%20b"
     origin = f"http://{urlsplit(address).netloc}"
-    for url in (f"{origin}/v1", f"{origin}/{'0' * 32}/OPENAI_BASE_URL", f"{address}_2"):
+    for url in (f"{origin}/v1", f"{origin}/{'0' * 32}/{address[-8:]}", f"{address}_2"):
         assert request_and_wait("POST", f"{url}/chat/completions", 5, {"model": "shop"})[0] == 404
     assert not bench.provider.requests
 
@@ -281,3 +276,14 @@ def test_it_listens_on_loopback_and_serves_only_its_own_address(bench):
 def test_where_a_variable_pointed(monkeypatch, variable, value, path, url):
     monkeypatch.setenv(variable, value)
     assert next(one for one in routes() if one.variable == variable).url(path) == url
+
+
+def test_each_run_follows_the_variables_and_leaves_them_as_they_were(bench, monkeypatch):
+    for path in ("/first", "/second"):
+        monkeypatch.setenv("OPENAI_BASE_URL", bench.provider.url + path)
+        before = dict(os.environ)
+        with using(new_session(bench.root, PRICED)):
+            for _ in range(2):  # two systems in one task
+                os.environ.update(gateway_environment())
+            _, text = request_and_wait("GET", f"{os.environ['OPENAI_BASE_URL']}/models", 5)
+        assert (json.loads(text)["path"], dict(os.environ)) == (f"{path}/models", before)

@@ -1,13 +1,13 @@
 """The environment that sends a system's model calls through the gateway."""
 
 import os
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 from urllib.request import getproxies
 
 from evaltasks.calls.gateway.providers import KEYS, routes
-from evaltasks.calls.models import BEHIND_THE_GATEWAY, NO_KEY
-from evaltasks.calls.session import Session, current_session
+from evaltasks.calls.models import NO_KEY
+from evaltasks.calls.session import Session, current_session, on_leaving
 
 if TYPE_CHECKING:
     from evaltasks.calls.gateway.server import Gateway
@@ -17,20 +17,30 @@ def gateway_environment() -> dict[str, str]:
     """Call this while a task loads. The first call starts this process's gateway."""
     gateway = _started()
     gateway.session = session = current_session()
-    variables = dict(gateway.addresses)
+    variables = {route.variable: gateway.address_of(route) for route in routes()}
     if proxies := getproxies():  # or the calls, keys and all, would be sent to the proxy
         bypass = [*filter(None, proxies.get("no", "").split(",")), "127.0.0.1"]
         variables |= dict.fromkeys(("NO_PROXY", "no_proxy"), ",".join(dict.fromkeys(bypass)))
-    return variables | (_missing_keys(session) if session else {})
+    variables |= _missing_keys(session) if session else {}
+    on_leaving(partial(_restore, {name: os.environ.get(name) for name in variables}))
+    return variables
 
 
 @cache
 def _started() -> "Gateway":
+    """One for the process, since an imported system keeps its client from pass to pass."""
     from evaltasks.calls.gateway.server import Gateway  # aiohttp takes a tenth of a second
 
-    gateway = Gateway(found := routes())
-    BEHIND_THE_GATEWAY.update({gateway.addresses[one.variable]: one.upstream for one in found})
-    return gateway
+    return Gateway()
+
+
+def _restore(before: dict[str, str | None]) -> None:
+    """Another task, or the rest of a notebook, has not asked for the gateway."""
+    _started().session = None
+    for name, value in before.items():
+        os.environ.pop(name, None)
+        if value is not None:
+            os.environ[name] = value
 
 
 def _missing_keys(session: Session) -> dict[str, str]:

@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from evaltasks.calls.models import behind_the_gateway
+
 OLLAMA_PORT = 11434
 ANTHROPIC = "https://api.anthropic.com"
 
@@ -42,7 +44,10 @@ KEYS = {
 
 
 def routes() -> list[Route]:
-    given = {name: os.environ.get(name, "").strip() or url for name, (_, url) in VARIABLES.items()}
+    given = {
+        name: behind_the_gateway(os.environ.get(name, "").strip()) or default
+        for name, (_, default) in VARIABLES.items()
+    }
     return [
         Route(name, VARIABLES[name][0], _whole(url) if name == "OLLAMA_HOST" else url.rstrip("/"))
         for name, url in given.items()

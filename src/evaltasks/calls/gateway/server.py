@@ -26,11 +26,12 @@ from evaltasks.calls.gateway.forwarding import Received, forward, refusal
 from evaltasks.calls.gateway.providers import KEYS, OLLAMA_PORT, Route
 from evaltasks.calls.gateway.replies import read_reply, write_reply
 from evaltasks.calls.gateway.rows import OpenRow, no_row, row_of
-from evaltasks.calls.models import NO_KEY, missing_key
+from evaltasks.calls.models import BEHIND_THE_GATEWAY, NO_KEY, missing_key
 from evaltasks.calls.ollama import served_digest
 from evaltasks.calls.prices import likely_usage
 from evaltasks.calls.request_key import request_key, server_at, those_that_matter
 from evaltasks.calls.session import Session
+from evaltasks.common.hashing import digest
 from evaltasks.common.inspect_quirks import REQUEST_ID_HEADER
 from evaltasks.privacy.secrets import SHORTEST_GUESSED_SECRET
 from evaltasks.record.recorded_call import strings_in, text_of
@@ -46,19 +47,22 @@ NOT_RETRIED = 402
 class Gateway:
     """Listens on loopback, under a path that only this run's systems are told."""
 
-    def __init__(self, routes: list[Route]) -> None:
+    def __init__(self) -> None:
         self.session: Session | None = None
         """Pays for the calls that belong to no row, such as those of a system's setup."""
-        self._routes = {route.variable: route for route in routes}
-        self._ollamas = {
-            urlsplit(one.upstream).netloc for one in routes if one.provider == "ollama"
-        }
+        self._routes: dict[str, Route] = {}
         self._token = secrets.token_hex(16)
-        self._digests: dict[tuple[str, str], asyncio.Task[str | None]] = {}
+        self._digests: dict[tuple[str, ...], asyncio.Task[str | None]] = {}
         listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
-        base = f"http://127.0.0.1:{listener.getsockname()[1]}/{self._token}"
-        self.addresses = {variable: f"{base}/{variable}" for variable in self._routes}
+        self._base = f"http://127.0.0.1:{listener.getsockname()[1]}/{self._token}"
         threading.Thread(target=asyncio.run, args=(self._serve(listener),), daemon=True).start()
+
+    def address_of(self, route: Route) -> str:
+        """The URL that stands for this route's server from now on."""
+        name = digest([route.provider, route.upstream], 8)
+        self._routes = self._routes | {name: route}  # the server's thread may be reading it
+        BEHIND_THE_GATEWAY[f"{self._base}/{name}"] = route.upstream
+        return f"{self._base}/{name}"
 
     async def _serve(self, listener: socket.socket) -> None:
         app = web.Application(client_max_size=MAX_REQUEST_BYTES)
@@ -75,9 +79,9 @@ class Gateway:
         await self._forever.wait()
 
     async def _handle(self, request: web.Request) -> web.StreamResponse:
-        _, token, variable, path = [*request.raw_path.split("/", 3), "", "", ""][:4]
+        _, token, name, path = [*request.raw_path.split("/", 3), "", "", ""][:4]
         is_ours = token.isascii() and secrets.compare_digest(token, self._token)
-        if not (is_ours and (route := self._routes.get(variable))):
+        if not (is_ours and (route := self._routes.get(name))):
             return refusal(404, "it serves only the systems of its own run")
         url = route.url(path)
         # Inspect's own calls, such as a judge's, are metered where they are made.
@@ -133,11 +137,16 @@ class Gateway:
     async def _digest(self, route: Route, asked: ModelRequest) -> str | None:
         """Which weights an Ollama tag stands for, through its own API or through OpenAI's."""
         server = urlsplit(route.upstream).netloc
-        if not (server in self._ollamas or server.endswith(f":{OLLAMA_PORT}")):
+        ollamas = (one.upstream for one in self._routes.values() if one.provider == "ollama")
+        if not (
+            any(urlsplit(url).netloc == server for url in ollamas)
+            or server.endswith(f":{OLLAMA_PORT}")
+        ):
             return None
-        place = (route.upstream, asked.model.partition("/")[2])
+        name = asked.model.partition("/")[2]
+        place = (route.upstream, name, self.session.started if self.session else "")
         if place not in self._digests:
-            self._digests[place] = asyncio.create_task(served_digest(*place))
+            self._digests[place] = asyncio.create_task(served_digest(route.upstream, name))
         return await self._digests[place]
 
 
