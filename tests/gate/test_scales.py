@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from evaltasks import UserError, decide
 from evaltasks.record.metric import MetricInfo
 from tests.gate.test_rules import assert_error, changed, runs, task
+from tests.support.runs import make_run
 
 scores = st.sampled_from([0, 0.25, 0.5, 1])
 
@@ -68,3 +69,26 @@ def test_a_score_outside_its_range_is_an_error():
 def test_a_bad_argument_is_named(bad):
     with pytest.raises(UserError, match=next(iter(bad))):
         decide({"m": [1]}, {"m": [1]}, **bad)
+
+
+def precision(values):
+    """None where the row was not flagged."""
+    run = make_run(a=[1] * len(values), m=values)
+    run.metrics["m"] = MetricInfo("defined", better="higher", kind="rate", source="a")
+    for attempt in (one for row in run.rows.values() for one in row.attempts):
+        attempt.scores = {name: one for name, one in attempt.scores.items() if one is not None}
+    return run
+
+
+def test_a_ratio_weighs_a_row_by_the_epochs_that_count():
+    flaky = [(0, None, None), (None, 0, None), (None, None, 0)]
+    baseline, run = (
+        precision([(1, 1, 1)] * 30 + flaky * 10),
+        precision([1] * 30 + [0, None, None] * 10),
+    )
+    _, metric = task(baseline, run).metrics
+    assert (metric.baseline, metric.candidate) == pytest.approx((0.75, 0.75))
+    for row in run.rows.values():
+        row.attempts[0].replayed = True
+    _, metric = task(baseline, run).metrics
+    assert (metric.delta, metric.worse, metric.better) == (0, 0, 0)

@@ -45,11 +45,11 @@ class Flips:
         """The most that further tries could show."""
         return self._net(self.broken, _fully_tried(self.against))
 
-    def possible_beyond_sample(self) -> float:
-        """The most that they could show on all rows, if these are a random sample."""
+    def possible_on_all_rows(self, unseen: float) -> float:
+        """The most that they could show, if a random share of the rows went unseen."""
         moved = len(self.broken) + len(_fully_tried(self.against))
-        margin = SAMPLE_DEVIATIONS * math.sqrt(moved + 1) * self.metric.span / len(self.units)
-        return self.possible().size + margin
+        deviation = math.sqrt((moved + 1) * unseen) * self.metric.span / len(self.units)
+        return self.possible().size + SAMPLE_DEVIATIONS * deviation
 
     def untried(self) -> list[str]:
         """Most suspects are flaky and soon drop out, so the other rows can wait for that."""

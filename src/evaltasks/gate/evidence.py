@@ -14,10 +14,10 @@ from evaltasks.gate.pairs import (
     Scored,
     by_unit,
     like_for_like,
-    ratio_pairs,
     same_reply,
     scored_pairs,
 )
+from evaltasks.gate.ratio import ratio_pairs
 from evaltasks.gate.slices import concentration, is_tested, moved, slice_drops
 from evaltasks.gate.summaries import Change, change_of, confusion_of, level_of
 from evaltasks.gate.use import TOLERANCE
@@ -42,8 +42,8 @@ class Evidence:
     change: Change | None = None
     """None when the baseline has no such scores."""
     flips: Flips | None = None
-    sampled: bool = False
-    """An early stop left rows unscored, since it had settled on a pass."""
+    unseen: float = 0.0
+    """The share of the rows that an early stop on a pass left unscored."""
     hidden_drop: float = 0.0
     """The drop if each unscored answer that changed had the worst score. 0 with none such."""
     hiding: list[RowRecord] = field(default_factory=list)
@@ -84,7 +84,6 @@ def gather(
         return None
     policy, rule = policy or Policy(), metric.rule
     evidence = Evidence(metric, _counted(metric, level, rows, run), run.task)
-    evidence.sampled = run.settled == "pass" and evidence.result.rows < len(rows)
     # New rows count towards these two.
     evidence.drops["floor"] = [] if rule.floor is None else [Drop(rule.floor - level)]
     evidence.drops["ceiling"] = [] if rule.ceiling is None else [Drop(level - rule.ceiling)]
@@ -94,6 +93,10 @@ def gather(
     pair_up = ratio_pairs if metric.summary == "ratio" else scored_pairs
     if scored := list(pair_up(metric, pairs)):
         _compare(evidence, scored, policy)
+        if run.settled == "pass":
+            evidence.unseen = 1 - len(scored) / sum(
+                metric.value(was) is not None for was, _ in pairs
+            )
         if metric.compared and metric.by_row:
             _by_row(evidence, scored)
             _at_worst(evidence, pairs, run.stopped_early is not None)

@@ -111,5 +111,5 @@ class RowChange:
     """What the system saw besides the question."""
 
 
-def worst(rulings: Iterable[Verdict]) -> Verdict:
-    return max(rulings, key=MILDEST_FIRST.index, default="pass")
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    return max(verdicts, key=MILDEST_FIRST.index, default="pass")

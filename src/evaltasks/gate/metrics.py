@@ -137,7 +137,7 @@ def _ask_for_tries(one: Evidence, alpha: float) -> None:
         result.try_again = [] if result.beyond_noise else [row.id for row in one.new_failures]
     elif one.flips and one.flips.broken and not (result.beyond_noise or one.flips.are_certain()):
         possible = one.flips.possible()
-        if one.sampled and past(one.flips.possible_beyond_sample(), one.tolerance):
+        if one.unseen and past(one.flips.possible_on_all_rows(one.unseen), one.tolerance):
             result.try_again = one.flips.untried()
             if not result.try_again and result.verdict != "regressed":
                 result.verdict, result.needs_every_row = "inconclusive", True

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import cycle, islice
-from statistics import fmean
 from typing import NamedTuple
 
 from evaltasks.gate.metric import Metric
@@ -35,21 +34,6 @@ def scored_pairs(metric: Metric, pairs: Iterable[Pair]) -> Iterator[Scored]:
         before, after = metric.value(like_for_like(was, now)), metric.value(now)
         if before is not None and after is not None:
             yield Scored(was, now, before, after)
-
-
-def ratio_pairs(metric: Metric, pairs: Iterable[Pair]) -> list[Scored]:
-    """A side on which a row does not count gets the mean of both sides, which pulls neither way."""
-    rows = [(was, now, metric.value(was), metric.value(now)) for was, now in pairs]
-    before = [old for _, _, old, _ in rows if old is not None]
-    after = [new for _, _, _, new in rows if new is not None]
-    if not (before and after):
-        return []
-    level = fmean(before + after)
-    return [
-        Scored(was, now, level if old is None else old, level if new is None else new)
-        for was, now, old, new in rows
-        if (old, new) != (None, None)
-    ]
 
 
 def by_unit(rows: Iterable[Scored]) -> list[list[Scored]]:

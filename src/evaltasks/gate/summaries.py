@@ -11,12 +11,14 @@ from evaltasks.gate.drop import Drop, drop_in_mean, tested
 from evaltasks.gate.metric import Metric, Summary
 from evaltasks.gate.metric_result import Confusion
 from evaltasks.gate.pairs import Scored, by_unit, like_for_like, same_reply, unit_means
+from evaltasks.gate.ratio import ratio_of
 from evaltasks.record.run import RowRecord
 from evaltasks.stats.intervals import Interval, Z, difference_interval, quantile_change_interval
 from evaltasks.stats.macro_f1 import Labelled, macro_f1, swapped
 from evaltasks.stats.sign_flip import TIE, p_of_change
 
-Units = list[list[Scored]]
+Groups = list[list[Scored]]
+"""The rows of each unit."""
 
 
 @dataclass
@@ -32,6 +34,8 @@ class Change:
 
 def level_of(metric: Metric, rows: Iterable[RowRecord]) -> float | None:
     """The metric over these rows. None when none has it."""
+    if metric.summary == "ratio":
+        return ratio_of(metric, rows)
     units: dict[object, list[tuple[RowRecord, float]]] = {}
     for row in rows:
         if (value := metric.value(row)) is not None:
@@ -60,7 +64,7 @@ def confusion_of(
     ]
 
 
-def _mean(metric: Metric, units: Units) -> Change:
+def _mean(metric: Metric, units: Groups) -> Change:
     before, after = unit_means(units)
     differences = [new - old for old, new in zip(before, after, strict=True)]
     low, high = difference_interval(differences)
@@ -71,17 +75,17 @@ def _mean(metric: Metric, units: Units) -> Change:
     return Change(fmean(before), fmean(after), (low, high), drop, lambda: p_of_change(gains), gains)
 
 
-def _ratio(metric: Metric, units: Units) -> Change:
+def _ratio(metric: Metric, units: Groups) -> Change:
     rows = [row for unit in units for row in unit]
-    was = level_of(metric, (row.was for row in rows)) or 0.0
-    now = level_of(metric, (row.now for row in rows)) or 0.0
+    was = ratio_of(metric, (row.was for row in rows)) or 0.0
+    now = ratio_of(metric, (row.now for row in rows)) or 0.0
     pulls = _mean(metric, units)
     size = _size_of_drop(metric, was, now)
     drop = replace(pulls.drop, size=size, largest=np.inf)
     return Change(was, now, None, drop, pulls.p_either_way)
 
 
-def _quantile(metric: Metric, units: Units) -> Change:
+def _quantile(metric: Metric, units: Groups) -> Change:
     """A quantile has risen when more units have crossed it upwards than downwards."""
     assert metric.use and metric.use.quantile
     before, after = unit_means(units)
@@ -93,7 +97,7 @@ def _quantile(metric: Metric, units: Units) -> Change:
     return Change(was, now, interval, drop, lambda: p_of_change(gains))
 
 
-def _macro_f1(metric: Metric, units: Units) -> Change:
+def _macro_f1(metric: Metric, units: Groups) -> Change:
     swaps = swapped(
         [_labelled(metric, [like_for_like(row.was, row.now) for row in unit]) for unit in units],
         [_labelled(metric, [row.now for row in unit]) for unit in units],
@@ -108,7 +112,7 @@ def _macro_f1(metric: Metric, units: Units) -> Change:
     return Change(swaps.before, swaps.after, interval, drop, lambda: either_way)
 
 
-def _figure(metric: Metric, units: Units) -> Change:
+def _figure(metric: Metric, units: Groups) -> Change:
     """The function is not at hand, so the test is of the scores that it was given.
 
     A harmless change moves those either way as often, whatever the function makes of them.
@@ -129,7 +133,7 @@ def _figure(metric: Metric, units: Units) -> Change:
     return Change(was, now, None, drop, lambda: drop.p)
 
 
-_CHANGES: dict[Summary, Callable[[Metric, Units], Change]] = {
+_CHANGES: dict[Summary, Callable[[Metric, Groups], Change]] = {
     "mean": _mean,
     "ratio": _ratio,
     "quantile": _quantile,

@@ -13,13 +13,11 @@ from evaltasks.gate.settling import Group, Settling, unit_order
 from evaltasks.record.builder import RunBuilder, scored_from
 from evaltasks.record.log_metrics import LogMetrics
 from evaltasks.record.run import Attempt, RowRecord, Run
-from evaltasks.record.samples import question_of, targets_of
 from evaltasks.record.stamp import (
     KEY,
-    ReplyFacts,
-    stamp_of,
 )
 from evaltasks.runner.evaluate import number_rows
+from evaltasks.runner.rows import row_of
 from evaltasks.scorers.wrapper import measure_of
 
 
@@ -56,7 +54,7 @@ class EarlyStopper:
             return loaded
         number_rows(loaded)
         samples = {str(sample.id): sample for sample in loaded.dataset}
-        self._rows = {row_id: _row(row_id, sample) for row_id, sample in samples.items()}
+        self._rows = {row_id: row_of(sample) for row_id, sample in samples.items()}
         self._order = unit_order(list(self._rows.values()), self._baseline, self._seed)
         ordered = [samples[row.id] for unit in self._order for row in unit]
         dataset = MemoryDataset(
@@ -109,9 +107,3 @@ class EarlyStopper:
         if not any(info.judged for info in running.values()):
             settling.no_pass = "a pass takes every row's answer, and there is no judge to spare"
         return settling
-
-
-def _row(row_id: str, sample: Sample) -> RowRecord:
-    target = targets_of(sample)
-    stamp = stamp_of(question_of(sample.input), target, sample.metadata or {}, ReplyFacts())
-    return stamp.row_record(row_id)
