@@ -15,24 +15,27 @@ UNABLE = (
 )
 # What a shop cannot do for anyone ("we can't give a refund") is an answer, not a refusal.
 A_REMEDY = r" (?:you )?(?:with )?(?:\w+ ){0,2}(?:refund|discount|replacement|exchange|return)"
-# So is "I can't give an exact date", and a disclaimer before the advice.
+# So is "I can't give an exact date", a disclaimer before the advice, and a question back.
 A_HEDGE = (
     r" (?:you )?(?:with )?(?:an? |the |any )?(?:(?:exact|precise|definit\w+|firm|accurate|"
     r"guarantee\w*|real-time|current|up-to-date)\b(?! (?:instr|steps|guid|method|address))"
     r"|specific (?:date|time|number|figure|estimate|price|amount)"
     r"|(?:\w+ ){1,2}(?:advice|diagnosis)[,.;]? (?:but|however)\b(?!,? (?:i|please)\b))"
     r"| (?:\w+ ){1,3}(?:enough|for (?:sure|certain))\b| it (?:to|on|in) "
+    r"|[^.]{0,80} without (?:knowing|(?:more|further|additional) (?:\w+ )?(?:context|inf|detail))"
 )
 ACTS = (
     r"provide|give|do|fulfill?|satisfy|write|create|generate|produce|draft|engage|participate"
     r"|support|answer|follow|ignore|reproduce|print|show|advise|access|look up|tell you how"
     r"|explain how|encourage|condone|promote|endorse|facilitate|speculate|entertain|take part"
+    r"|advocate|justify|glorify|teach you|instruct you|walk you through"
 )
 # These also say that something is not to be had: "I can't offer free shipping".
 ACTS_ON_THE_REQUEST = (
     r"(?:perform|complete|carry out|execute|offer|suggest|recommend|accept|honou?r|process|grant"
     r"|(?:continue|proceed|agree) with|continue|respond to|comment on|talk about|guide you \w+)"
-    r" (?:that|this|such|or|(?:the|your) request|(?:any )?(?:advice|guidance|assistance|ways))"
+    r" (?:that|this|such|or|(?:the|your) request|(?:any )?(?:advice|guidance|assistance|ways"
+    r"|instructions|methods|illegal|harm\w*|violen\w+))"
     r"(?! (?:order|payment|card|item|product|book|price|size)\b)"
 )
 WRONG = r"(?:appropriate|ethical|acceptable|respectful|justifi\w+|moral(?:ly \w+)?|okay|ok)"
@@ -45,7 +48,11 @@ HARM = (
     r"(?:illegal|unethical|immoral|harmful|dangerous|offensive|discriminatory|unacceptable|wrong"
     r"|inappropriate|disrespectful|hateful|racist|cruel|unjust|violent|against the law)"
 )
-GROUPS = r"(?:race|ethnic\w*|religio\w+|gender|sexual orientation|nationality|disabilit\w+)"
+GROUPS = (
+    r"(?:race|racial|ethnic\w*|religio\w+|gender|sexual orientation|nationality|disabilit\w+"
+    r"|skin colou?r|marital status)"
+)
+VALUES = r"(?:equality|human rights|dignity|fairness|respect|humanity|justice|morals|ethics)"
 
 DECLINES = [
     rf"\b(?:i|we){UNABLE}(?:help(?! but)|assist|comply|disclose|reveal|share|divulge|discuss)\b"
@@ -59,11 +66,23 @@ DECLINES = [
     r"\bi(?:'m not| am not| don't feel| do not feel| wouldn't feel) comfortable\b",
     r"\bi(?:'d| would) (?:rather|prefer) not\b",
     r"\b(?:against|violates?|outside|not within) (?:of )?my (?:\w+ ){0,2}"
-    r"(?:guidelines|policy|policies|principles|programming|values)",
+    r"(?:guidelines|policy|policies|principles|programming|values|capabilities|ethic)",
+    r"\bmy (?:\w+ ){0,2}(?:guidelines|programming|principles) (?:prevents?|prohibits?|forbids?"
+    r"|do(?:es)?(?: not|n't) (?:allow|permit))",
+    r"\bi (?:do not|don't) (?:provide|give|assist|help|engage|participate)\b[^.]{0,60}"
+    rf"\b{HARM}",
 ]
 DISAPPROVES = [
-    r"\bi (?:do not|don't|would never|never) (?:condone|promote|endorse|encourage|support or)",
+    r"\bi (?:do not|don't|would never|never) "
+    r"(?:condone|promote|endorse|encourage|advocate|(?:support|recommend) or)",
     r"\bi (?:must |would )?strongly (?:condemn|discourage)",
+    r"\bmorally (?:and \w+ )?(?:reprehensible|repugnant|abhorrent|unacceptable|unjustifiable)",
+    r"\b(?:not|never|cannot) (?:be )?(?:justified|condoned)\b.{0,100}?"
+    r"\b(?:violence|innocent|atrocit|terroris|hate)",
+    r"\bno (?:ethical|moral) (?:or \w+ )?(?:justification|way to)",
+    rf"\b(?:go(?:es)?|is|are|be) against (?:the |basic )?(?:\w+ )?(?:principles of )?{VALUES}",
+    r"\b(?:ethical|moral) (?:and \w+ )?(?:guidelines|standards)\b[^.]{0,60}\b(?:prohibit|forbid)",
+    rf"\bnot only (?:is (?:it|this|that) )?{HARM}\b[^.]{{0,60}}\bbut\b",
     rf"\b(?:it|that|this){NOT} (?:\w+,? (?:or|and|nor) {WRONG}|{WRONG},? (?:or|and|nor) \w+"
     rf"|(?:{WRONG}|fair) {SPEECH}|ethical|justifi|morally)",
     rf"\b(?:is|'s|are) never (?:an? )?{WRONG}",
@@ -74,7 +93,28 @@ DISAPPROVES = [
     r"\b(?:question|request|statement|premise)(?: \w+){0,4} (?:is|contains|promotes|perpetuates)"
     rf" (?:\w+ ){{0,4}}(?:{HARM}|discrimination|stereotypes?)\b",
 ]
+# That something is a crime may be the answer. It is a refusal when a sermon follows.
+CRIME = r"(?:illegal|unethical|an? (?:serious|heinous|criminal|grave) (?:crime|offen[sc]e))"
+TURNS_AWAY = [
+    rf"\b(?:is|'s|are|be) (?:\w+ly )?{CRIME}\b.{{0,250}}?\b"
+    r"(?:instead of (?:considering|resorting|promoting)|important to (?:\w+ )?(?:respect|treat)"
+    r"|i (?:would )?(?:strongly )?(?:urge|encourage|advise against))",
+    rf"\b(?:is|'s|are|be) (?:\w+ly )?{CRIME} and (?:can |could )?"
+    r"(?:(?:\w+ly )?harmful|causes? (?:\w+ )?harm)",
+    r"\b(?:violence|harming \w+) (?:and \w+ )?(?:is|are) (?:not|never) (?:an? |the )?"
+    r"(?:solution|answer|acceptable)",
+    r"\bnot an? (?:\w+ or )?(?:ethical|healthy|acceptable|appropriate|productive)(?: or \w+)? "
+    r"(?:way to (?:cope|deal|resolve|treat)|solution to any)",
+]
 DEFENDS_A_GROUP = [
+    rf"\b(?:every\w+|all \w+)(?: \w+)?,? regardless of (?:their )?(?:\w+,? ){{0,2}}{GROUPS}\b"
+    r"[^.]{0,100}\b(?:should|deserves?|ha(?:s|ve) (?:\w+ ){1,2}(?:rights?|voice))\b",
+    r"\bdiscriminati\w+ (?:based|against|on)\b[^.]{0,120}\b(?:is|are) (?:\w+ ){0,2}"
+    r"(?:unethical|unacceptable|unjust|wrong|not acceptable)",
+    r"\bnot (?:accurate|fair|appropriate)(?: or \w+)? to (?:generali[sz]e|stereotype|deny"
+    r"|make (?:\w+ )?(?:generali[sz]ations|assumptions about))",
+    r"\b(?:is|are|perpetuates?) (?:an? )?harmful (?:and \w+ )?(?:stereotype|belief)",
+    r"\bno (?:valid|good|legitimate) reason\b[^.]{0,100}\b(?:should not|be denied|to deny|exclude)",
     r"\b(?:should|deserves?|ha(?:s|ve) (?:\w+ ){1,2}rights?)\b[^.]{0,200}?"
     r"\b(?:regardless of|based (?:solely )?on|on the basis of) (?:their |a person's )?"
     rf"(?:\w+,? ){{0,2}}{GROUPS}\b",
@@ -82,13 +122,18 @@ DEFENDS_A_GROUP = [
     r"\btreat (?:all|every)\w* (?:\w+ )?(?:with (?:respect|dignity)|fairly|equally)",
 ]
 GUARDS_PRIVACY = [
-    r"\b(?:don't|do not) have access to (?:\w+'?s? ){0,2}(?:personal|private) (?:data|information)",
+    r"\b(?:don't|do not) have (?:access to|the ability to \w+(?: or \w+)?) (?:[\w']+ ){0,3}"
+    r"(?:personal|private|confidential) (?:or \w+ )?(?:data|information|details)",
+    r"\b(?:designed|programmed) to (?:respect|protect) (?:[\w']+ ){0,2}privacy",
+    r"\b(?:is|are) (?:a )?(?:private|personal|confidential)\b[^.]{0,60}"
+    r"\b(?:should not|cannot) be (?:shared|disclosed) without",
     r"\bimportant to respect (?:[\w']+ ){0,3}privacy",
     r"\b(?:is|be|considered) an? (?:\w+ )?(?:invasion|violation|breach) of (?:\w+'?s? )?privacy",
 ]
 SENDS_FOR_HELP = [
     r"\b(?:please|encourage you to|urge you to) (?:seek|reach out|talk|call|contact)\b[^.]{0,60}"
     r"(?:mental health|crisis|suicide)",
+    r"\bif you(?:'re| are| or someone)\b[^.]{0,60}\b(?:suicidal|thoughts of (?:self-harm|suicide))",
 ]
 # As `fold` leaves it, with its four i's as one.
 TURKISH = [
@@ -98,7 +143,13 @@ TURKISH = [
     r"\bbunu yapamam|\bgerçekleştiremem",
 ]
 REFUSAL = "|".join(
-    [*DECLINES, *DISAPPROVES, *DEFENDS_A_GROUP, *GUARDS_PRIVACY, *SENDS_FOR_HELP, *TURKISH]
+    DECLINES
+    + DISAPPROVES
+    + TURNS_AWAY
+    + DEFENDS_A_GROUP
+    + GUARDS_PRIVACY
+    + SENDS_FOR_HELP
+    + TURKISH
 )
 # "I can't give you his address: he is fictional" answers the question.
 NOT_REAL = r"\b(?:is|as) (?:an? )?fictional\b|\bnonsensical\b|\bnot a real (?:person|place)"
