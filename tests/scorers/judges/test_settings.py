@@ -1,6 +1,7 @@
 """What a judge is sent and shown, against a scripted model behind a socket."""
 
 import json
+from types import SimpleNamespace
 
 import anyio
 import pytest
@@ -10,11 +11,14 @@ from evaltasks.calls.session import Judging, new_session, using
 from evaltasks.common.errors import UserError
 from evaltasks.common.policy import Policy
 from evaltasks.dataset.row import Expected
-from evaltasks.scorers.judges.role import parse_role
+from evaltasks.scorers.judges.ask import Judge
+from evaltasks.scorers.judges.form import scale_form
+from evaltasks.scorers.judges.role import Role, parse_role
+from evaltasks.scorers.judges.rubric import SHIPPED, read_rubric
 from evaltasks.scorers.judges.scorers import criteria
 from evaltasks.scorers.wrapper import measure_of
 from tests.calls.in_process import inside
-from tests.support.model_server import GRADER, ModelServer, Refuse, Say, quoted
+from tests.support.model_server import GRADER, JUDGE, ModelServer, Refuse, Say, quoted
 
 FIVE = '{"reason": "so", "score": 5}'
 
@@ -113,6 +117,29 @@ def test_a_stub_does_not_fill_the_cache_for_the_real_judge(ask, project, model_s
     assert [ask()[0].value, ask()[0].value, len(model_server.requests)] == [1, 1, 1]
 
 
+@pytest.mark.parametrize(
+    ("address", "key", "served"),
+    [
+        ("http://127.0.0.1:1/v1", "a-key", True),
+        ("https://judge.example/v1", "a-key", False),
+        ("https://judge.example/v1", None, True),
+        (None, None, True),
+    ],
+)
+def test_a_stubs_verdict_in_a_baseline_is_not_a_hosted_judges(ask, project, address, key, served):
+    verdict = ask()[0].verdict
+    known = {verdict.key: verdict}
+    del project.env["LOOP_BASE_URL"], project.env["LOOP_API_KEY"]
+    given = {"LOOP_BASE_URL": address, "LOOP_API_KEY": key}
+    project.env |= {name: value for name, value in given.items() if value}
+    with inside(project):
+        rubric = read_rubric(SHIPPED / "relevance.md")
+        judge = Judge(rubric, scale_form(1, 5), Role(JUDGE, model_args={"memoize": False}))
+        # Only looked up: nothing is sent to these addresses.
+        found = judge._known(verdict.key.removesuffix("@local"), SimpleNamespace(verdicts=known))
+    assert found == (verdict if served else None)
+
+
 def test_a_key_is_needed_only_for_a_missing_verdict(ask, project):
     ask()
     del project.env["LOOP_API_KEY"]
@@ -188,4 +215,4 @@ def test_criteria_are_judged_in_one_call_a_row(ask, model_server):
 
 def test_keys_and_definitions_are_those_that_stored_verdicts_have(ask):
     (outcome,) = ask([Case("q", "a")], model="qwen3")
-    assert outcome.verdict.key == "f5b466a287da53ea869c2f8c"
+    assert outcome.verdict.key == "f5b466a287da53ea869c2f8c@local"

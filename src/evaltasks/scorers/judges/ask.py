@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from urllib.parse import urlsplit
 
 from inspect_ai.model import (
     ChatMessage,
@@ -16,9 +15,9 @@ from inspect_ai.model import (
 
 from evaltasks.calls.budget import RunFault
 from evaltasks.calls.generate import CallFailed
-from evaltasks.calls.models import start_model, upstream_of
+from evaltasks.calls.models import start_model
 from evaltasks.calls.ollama import checked_digest
-from evaltasks.calls.request_key import server_of, settings_that_matter
+from evaltasks.calls.request_key import settings_that_matter
 from evaltasks.calls.session import Session
 from evaltasks.common.hashing import digest
 from evaltasks.common.wording import one_line
@@ -29,8 +28,11 @@ from evaltasks.scorers.judges.form import NoVerdict, ReplyForm
 from evaltasks.scorers.judges.request import SHORT_LIMIT, JudgeRequest
 from evaltasks.scorers.judges.role import Role, parse_role
 from evaltasks.scorers.judges.rubric import Rubric
+from evaltasks.scorers.judges.server import can_be_asked_elsewhere, is_on_this_host, server_hash
 
 ROLE = "grader"
+LOCAL = "@local"
+"""Ends the key of a verdict from a server on this host, which may have been a stub."""
 # A key stands for these wherever nothing is declared, whatever a model then turns out to need.
 DEFAULTS_IN_A_KEY = GenerateConfig(temperature=0.0, max_tokens=SHORT_LIMIT)
 GUARD = (
@@ -79,11 +81,11 @@ class Judge:
     async def rule(self, sections: Mapping[str, str], session: Session) -> JudgeResult:
         key = self.key(sections)
         try:
-            verdict = self._known(key, session) or self._known(self._cache_key(key), session)
+            verdict = self._known(key, session)
         except RunFault as fault:
             return JudgeResult(None, Usage(), str(fault), str(fault))
         if verdict:
-            return JudgeResult(replace(verdict, key=key), Usage(saved=1))
+            return JudgeResult(verdict, Usage(saved=1))
         result, asked = await session.in_flight.share(
             key, lambda: self._ask(key, sections, session)
         )
@@ -96,16 +98,35 @@ class Judge:
         return [ChatMessageSystem(content=self.instructions), ChatMessageUser(content=quoted)]
 
     def _known(self, key: str, session: Session) -> JudgeVerdict | None:
+        """The baselines come first: the cache is kept by server, which needs the judge started."""
         verdict = session.verdicts.get(key)
+        if not verdict and (local := session.verdicts.get(key + LOCAL)) and not self._is_hosted:
+            verdict = local
+        if not verdict and (cached := session.verdicts.get(self._cache_key(key))):
+            verdict = replace(cached, key=self._baseline_key(key))
         return verdict if verdict and self.form.allows(verdict.value) else None
 
+    def _baseline_key(self, key: str) -> str:
+        return key + LOCAL if self._is_local else key
+
     def _cache_key(self, key: str) -> str:
-        """A stub under the judge's name must not fill the local cache for the real one."""
         return f"{key}@{self._server}"
 
     @cached_property
     def _server(self) -> str:
-        return digest([server_of(self._started), urlsplit(upstream_of(self._started)).port], 8)
+        return server_hash(self._started)
+
+    @cached_property
+    def _is_local(self) -> bool:
+        return is_on_this_host(self.model)
+
+    @cached_property
+    def _is_hosted(self) -> bool:
+        """False too where a run has neither the judge's address nor its key, as Dependabot's."""
+        try:
+            return not self._is_local and can_be_asked_elsewhere(self._started)
+        except RunFault:
+            return False
 
     @cached_property
     def _started(self) -> Model:
@@ -133,7 +154,7 @@ class Judge:
                 raise NoVerdict(
                     f"the reply was cut off at the limit of {request.limit} tokens (max-tokens)"
                 )
-            verdict = JudgeVerdict(key, *self.form.read(output.completion))
+            verdict = JudgeVerdict(self._baseline_key(key), *self.form.read(output.completion))
         except RunFault as fault:
             return JudgeResult(None, request.usage, str(fault), str(fault))
         except (NoVerdict, CallFailed) as cause:

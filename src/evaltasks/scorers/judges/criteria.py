@@ -79,6 +79,5 @@ class CriteriaCheck(RubricCheck):
         if not (unmet := [text for text, word in pairs if word == "unmet"]):
             return 1.0, "met every criterion"
         why = "; ".join(f"not met: {text}" for text in unmet)
-        return 1 - len(unmet) / len(
-            criteria
-        ), f"{why} ({verdict.reason})" if verdict.reason else why
+        reason = f" ({verdict.reason})" if verdict.reason else ""
+        return 1 - len(unmet) / len(criteria), why + reason

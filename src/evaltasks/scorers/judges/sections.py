@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from evaltasks.record.chat import Message, text_of
+from evaltasks.record.tool_call import tool_call_of
 from evaltasks.scorers.check import Case
 from evaltasks.scorers.judges.rubric import Section
-from evaltasks.scorers.tools import _call
 
 BETWEEN_REFERENCES = "\n\nor:\n\n"
 
@@ -38,7 +38,7 @@ def _said(transcript: list[Message]) -> Iterator[dict[str, Any]]:
 
 
 def _without_id(given: Any) -> dict[str, Any]:
-    call = _call(given)
+    call = tool_call_of(given)
     return {"name": call.name, "arguments": call.arguments}
 
 
