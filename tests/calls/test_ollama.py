@@ -99,7 +99,8 @@ def test_calls_wait_for_the_server_on_our_side(project, scripted_ollama):
         return judge_by_keyword(request)
 
     scripted_ollama.script = one_at_a_time
-    run = judge(project.quiz(6, 'rubric_judge("rubric.md")'), "ollama/tiny")
+    project.quiz(6, 'rubric_judge("rubric.md")').write("evaltasks.yaml", "concurrency: 16")
+    run = judge(project, "ollama/tiny")
     assert scores(run, "judged") == [1] * 6
 
 

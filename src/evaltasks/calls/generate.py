@@ -5,7 +5,15 @@ from contextlib import nullcontext
 from typing import Any
 
 from inspect_ai.log import transcript
-from inspect_ai.model import ChatMessage, ContentText, GenerateConfig, Model, ModelOutput, get_model
+from inspect_ai.model import (
+    ChatMessage,
+    ContentText,
+    GenerateConfig,
+    Model,
+    ModelOutput,
+    ModelUsage,
+    get_model,
+)
 
 from evaltasks.calls import breaker
 from evaltasks.calls.inspect_calls import our_own_call
@@ -20,6 +28,7 @@ from evaltasks.calls.tape import current_tape
 from evaltasks.common.inspect_quirks import (
     is_rejection,
     last_attempt_of,
+    was_blocked,
     without_client_retries,
 )
 from evaltasks.common.wording import one_line
@@ -77,9 +86,12 @@ async def _ask(
     most_out = config.max_tokens or (config.extra_body or {}).get("max_completion_tokens", 0)
     most = usage_of(name, most_in, most_out, prices)
     config = _patience().merge(model.config).merge(config)
-    async with ollama_turn(model, session), session.budget.reserve(name, most):
+    async with ollama_turn(model), session.budget.reserve(name, most):
         started = time.monotonic()
         output = await _call(model, messages, config, session)
+        if was_blocked(output):  # the filter's message is not the model's answer
+            output = ModelOutput.from_content(name, "", "content_filter")
+            output.usage = ModelUsage()
         usage = reported_usage(name, output.usage, prices) or most
         usage.seconds = output.time or time.monotonic() - started
         session.budget.charge(name, usage)

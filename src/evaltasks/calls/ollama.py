@@ -43,12 +43,12 @@ async def served_digest(base_url: str, name: str) -> str | None:
     return str(found).removeprefix("sha256:") if found else None
 
 
-def ollama_turn(model: Model, session: Session) -> AbstractAsyncContextManager[object]:
+def ollama_turn(model: Model) -> AbstractAsyncContextManager[object]:
     """Wait until the server is free. In its own queue, a call would use up its time-out."""
     if not _is_local(model):
         return nullcontext()
     parallel = os.environ.get("OLLAMA_NUM_PARALLEL", "")
-    size = (parallel.isdecimal() and int(parallel)) or session.policy.concurrency or 1
+    size = (parallel.isdecimal() and int(parallel)) or 1
     return concurrency("ollama", size, f"evaltasks {model.api.base_url} {size}", visible=False)
 
 
