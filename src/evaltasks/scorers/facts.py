@@ -36,7 +36,9 @@ def invented_numbers(locale: str | None = None) -> Scorer:
         locale: As for `key_facts`.
     """
     mark = decimal_mark(locale, "invented_numbers")
-    return check_scorer("invented_numbers", lambda case: check_numbers(case, mark), mark, version=2)
+    return check_scorer(
+        "invented_numbers", lambda case: check_numbers(case, mark), mark, version=2, turns="every"
+    )
 
 
 def check_facts(case: Case, mark: Mark | None = None) -> Outcome:
