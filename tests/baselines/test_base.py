@@ -4,8 +4,8 @@ import pytest
 
 from evaltasks.baselines.accept import accept
 from evaltasks.baselines.comparisons import comparison_of
+from evaltasks.baselines.gating import gate_project
 from evaltasks.baselines.project import open_project
-from evaltasks.baselines.verdict import Terms, rule_on
 from evaltasks.common.errors import UserError
 from evaltasks.report.gate import terminal
 from tests.support.runs import make_run
@@ -24,9 +24,7 @@ def on_main(repo, *runs, policy=""):
 
 def gated(*runs, override=None):
     workspace = open_project(base="main", overridden=bool(override))
-    result = rule_on(
-        workspace, [comparison_of(workspace, run) for run in runs], Terms(override=override)
-    )
+    result = gate_project(workspace, [comparison_of(workspace, run) for run in runs], override)
     return result.exit_code, terminal.render(result)
 
 

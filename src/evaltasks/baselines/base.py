@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,8 +9,18 @@ from evaltasks.baselines import branch
 from evaltasks.baselines.file import baseline_files, baseline_path
 from evaltasks.common.errors import UserError
 from evaltasks.common.files.text import write_atomic
+from evaltasks.common.hashing import digest
 from evaltasks.common.policy import Policy
-from evaltasks.project.git import commit_of, file_at, files_at, git, git_names, git_or_none
+from evaltasks.project.export import check_out
+from evaltasks.project.git import (
+    changed_since,
+    commit_of,
+    file_at,
+    files_at,
+    git,
+    git_or_none,
+    untracked,
+)
 from evaltasks.project.policy_file import load_policy
 from evaltasks.project.root import POLICY_FILE
 
@@ -27,8 +36,15 @@ class Base:
         self.baselines = Path(self._scratch.name) / FOLDER
         self.baselines.mkdir()
         self.own_policy = load_policy(root)
-        self.policy = self._policy_at(self.commit)
+        self.policy: Policy | None = None
         """None when the change is the one that adds the gate."""
+        self.broken_policy: str | None = None
+        """Why the base's policy cannot be read. The change's own then stands in."""
+        try:
+            self.policy = self._policy_at(self.commit)
+        except UserError as error:
+            self.policy, self.broken_policy = self.own_policy, error.cause
+        self._checkouts: dict[str, Path] = {}
         self.branch_tip = branch.tip(root)
         self.entries: dict[str, str] = {}
         """For each file that came from the baselines branch, the commit that it measured."""
@@ -42,12 +58,15 @@ class Base:
 
     def edited(self, path: str, but: Collection[str] = ()) -> bool:
         """Whether the checkout differs from the base there, leaving out files with these names."""
-        changed = git_names(self.root, "diff", "--name-only", self.commit, "--", path)
-        changed += git_names(self.root, "ls-files", "--others", "--exclude-standard", path)
+        changed = changed_since(self.root, self.commit, path) + untracked(self.root, path)
         return any(Path(name).name not in but for name in changed)
 
     def has(self, task: str) -> bool:
         return self.policy is not None and self._defines(task, self.policy, self.commit)
+
+    def has_baseline(self, name: str) -> bool:
+        """Its own, or one that the change commits."""
+        return baseline_path(self.baselines, name).exists()
 
     def measured(self, task: str) -> bool:
         path = baseline_path(self.baselines, task)
@@ -63,14 +82,31 @@ class Base:
         """Whether the base has the task and this checkout does not."""
         return self.has(task) and not self._defines(task, self.own_policy, "--untracked")
 
-    @cached_property
-    def checkout(self) -> Path:
-        """The project's files as the base has them."""
-        folder = Path(self._scratch.name) / "checkout"
-        env = {"GIT_INDEX_FILE": f"{self._scratch.name}/index", "GIT_LFS_SKIP_SMUDGE": "1"}
-        git(self.root, "read-tree", self.commit, env=env)
-        git(self.root, "checkout-index", "--all", f"--prefix={folder}/", env=env)
-        return folder / git(self.root, "rev-parse", "--show-prefix")
+    def commit_measured(self, name: str) -> str | None:
+        """The commit whose yardstick gave this baseline. None unless the base has the baseline.
+
+        It is the base itself, but for the time between a merge and its refresh.
+        """
+        file = baseline_path(self.baselines, name).name
+        if not self.measured(name):
+            return None
+        return self.entries.get(file) or git(
+            self.root, "rev-list", "-1", self.commit, "--", f":(literal){FOLDER}/{file}"
+        )
+
+    def file(self, name: str) -> Path:
+        """A copy of one of the base's files. It does not exist where the base has none."""
+        copy = Path(self._scratch.name) / "files" / digest(name) / Path(name).name
+        if not Path(name).is_absolute() and files_at(self.root, self.commit, name):
+            write_atomic(copy, file_at(self.root, self.commit, name))
+        return copy
+
+    def checkout(self, commit: str) -> Path:
+        """The project's files as a commit has them."""
+        if commit not in self._checkouts:
+            folder = Path(self._scratch.name).resolve() / commit
+            self._checkouts[commit] = check_out(self.root, commit, folder)
+        return self._checkouts[commit]
 
     def _export(self) -> None:
         files = {
@@ -94,7 +130,10 @@ class Base:
         task = file.removesuffix(".jsonl").removesuffix(".release")
         if measured == self.commit or self._defines(task, self.policy, self.commit):
             return False
-        return self._defines(task, self._policy_at(measured), measured)
+        try:
+            return self._defines(task, self._policy_at(measured), measured)
+        except UserError:
+            return False
 
     def _defines(self, task: str, policy: Policy | None, where: str) -> bool:
         """By the text, since another commit's task files must not be run."""
@@ -109,10 +148,7 @@ class Base:
             return None
         folder = Path(self._scratch.name)
         write_atomic(folder / POLICY_FILE, file_at(self.root, commit, POLICY_FILE))
-        try:
-            return load_policy(folder)
-        except UserError as error:
-            raise UserError(error.cause, f"{POLICY_FILE} at {commit[:7]}") from None
+        return load_policy(folder)
 
 
 def _fork_point(root: Path, ref: str) -> str:

@@ -7,7 +7,8 @@ from evaltasks.baselines import branch
 from evaltasks.baselines.base import FOLDER, Base
 from evaltasks.baselines.file import baseline_path
 from evaltasks.common.wording import count
-from evaltasks.project.git import git
+from evaltasks.project.checkout import may_matter
+from evaltasks.project.git import git, git_names
 from evaltasks.project.root import POLICY_FILE
 from evaltasks.project.sources import has_changed
 from evaltasks.record.run import Run
@@ -22,7 +23,7 @@ def notes_without_base(root: Path) -> Iterator[str]:
 def notes_on_base(base: Base) -> Iterator[str]:
     if base.policy is None:
         yield f"{base.name} has no {POLICY_FILE}, so this change's own was used."
-    elif base.edited(POLICY_FILE):
+    elif base.edited(POLICY_FILE) and not base.broken_policy:
         yield (
             f"This change edits {POLICY_FILE}. It was held to the limits of {base.name}; "
             "its own count after the merge."
@@ -38,7 +39,7 @@ def notes_on_entry(base: Base, run: Run, baseline: Run) -> Iterator[str]:
     measured = base.entries.get(file)
     if file in base.borrowed:
         yield f"{base.name} has no baseline of it, so this change's own was used."
-    elif measured != base.commit and not run.holdout:
+    elif not run.holdout and _is_behind(base, run):
         parts = (("system", baseline.system.sources), ("dataset or task", baseline.dataset.sources))
         if changed := [what for what, sources in parts if _changed_on_base(base, sources)]:
             yield (
@@ -54,6 +55,15 @@ def notes_on_entry(base: Base, run: Run, baseline: Run) -> Iterator[str]:
             )
 
 
+def _is_behind(base: Base, run: Run) -> bool:
+    """Whether the base has changed anything since its baseline that could matter."""
+    measured = base.commit_measured(run.baseline_name) or base.commit
+    changed = git_names(base.root, "diff", "--name-only", "--relative", measured, base.commit)
+    return any(map(may_matter, changed))
+
+
 def _changed_on_base(base: Base, sources: Sources | None) -> bool:
     # The files on disk are asked first, which mostly saves checking the base out.
-    return bool(sources and has_changed(sources, base.root) and has_changed(sources, base.checkout))
+    if not (sources and has_changed(sources, base.root)):
+        return False
+    return has_changed(sources, base.checkout(base.commit))

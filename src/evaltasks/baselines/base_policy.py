@@ -1,8 +1,10 @@
 """The policy under `--base`: the base says how to judge, and the change says what to run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from evaltasks.common.policy import Policy, TaskEntry
+from evaltasks.gate.yardstick_edit import FieldEdit
 
 
 def held_to(
@@ -31,6 +33,26 @@ def held_to(
     )
 
 
+def policy_edits(base: Policy, own: Policy, task: str) -> list[FieldEdit]:
+    """The settings by which the change would have this task judged otherwise."""
+    before, after = (dict(_settings(policy, task)) for policy in (base, own))
+    keys = (key for key in before | after if before.get(key) != after.get(key))
+    return [FieldEdit(key, before.get(key), after.get(key)) for key in keys]
+
+
+def _settings(policy: Policy, task: str) -> Iterator[tuple[str, str]]:
+    yield from _flat(policy.model_dump(exclude={"tasks", "concurrency", "prices"}), "")
+    yield from _flat(policy.entry(task).model_dump(exclude={"file", "args", "model"}), "")
+
+
+def _flat(settings: dict[str, Any], prefix: str) -> Iterator[tuple[str, str]]:
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{key}.")
+        elif value not in (None, []):
+            yield prefix + key, str(value)
+
+
 def _entry(base: TaskEntry, own: TaskEntry, overridden: bool) -> TaskEntry:
     """The file, arguments and models are the change under test, so they are never the base's."""
     metrics, tags = base.metrics, base.tags
@@ -41,4 +63,7 @@ def _entry(base: TaskEntry, own: TaskEntry, overridden: bool) -> TaskEntry:
             for tag, rules in tags.items()
         }
     on_request = base.on_request and own.on_request
-    return own.model_copy(update={"metrics": metrics, "tags": tags, "on_request": on_request})
+    rules = {"metrics": metrics, "tags": tags, "slices": base.slices, "on_request": on_request}
+    if overridden:
+        rules["slices"] = [column for column in base.slices if column in own.slices]
+    return own.model_copy(update=rules)

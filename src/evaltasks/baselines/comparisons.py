@@ -1,26 +1,35 @@
 """Putting runs beside their baselines."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
 
-from evaltasks.baselines.calibration import calibrations_of
-from evaltasks.baselines.logs import find_runs, names_files, no_logs
+from evaltasks.baselines.base import Base
+from evaltasks.baselines.base_notes import notes_on_entry
+from evaltasks.baselines.base_policy import policy_edits
+from evaltasks.baselines.branch import BRANCH
+from evaltasks.baselines.calibration import calibrations_of, calibrations_on_base
+from evaltasks.baselines.logs import find_runs, logs_and_tasks, names_files, no_logs
 from evaltasks.baselines.project import Project
 from evaltasks.common.wording import some
 from evaltasks.gate.agreement import agreement_errors, agreement_notes
-from evaltasks.gate.result import Comparison
+from evaltasks.gate.result import Comparison, Measured
+from evaltasks.project.root import POLICY_FILE
+from evaltasks.project.scorer_sources import with_code
+from evaltasks.record.pairing import counterparts
 from evaltasks.record.run import Run
 
 
-def comparisons_of_logs(
+def runs_to_gate(
     project: Project, logs: Sequence[str], tasks: Collection[str] = ()
-) -> list[Comparison]:
-    """Unless logs or tasks are named, a required task with no log is there too, as an error."""
+) -> dict[str, Run | None]:
+    """Unless logs or tasks are named, a required task with no log is there too, with None."""
+    logs, tasks = logs_and_tasks(project, logs, tasks)
     runs = find_runs(project, logs, tasks)
-    found = [comparison_of(project, run) for run in runs]
+    found: dict[str, Run | None] = {run.baseline_name: run for run in runs}
     ran = {run.task for run in runs}
     absent = [name for name in tasks or project.required_tasks() if name not in ran]
     if tasks or not names_files(logs):
-        found += [Comparison(name, None, None) for name in absent]
+        found |= dict.fromkeys(absent)
     elif absent:
         project.notes.append(f"Not gated, because no log of it was named: {some(absent)}.")
     if not found:
@@ -28,14 +37,77 @@ def comparisons_of_logs(
     return found
 
 
-def comparison_of(project: Project, run: Run) -> Comparison:
-    run = project.as_gated(run)
-    calibrations = calibrations_of(project.root, run)
-    errors = list(agreement_errors(run, calibrations, project.policy))
-    # What an error says of a judge needs no note as well.
-    notes = [
-        note
-        for note in agreement_notes(run, calibrations)
-        if not any(error.endswith(note) for error in errors)
+def comparison_of(
+    project: Project, run: Run, measured: Measured | None = None, for_baseline: bool = False
+) -> Comparison:
+    """With `for_baseline` the run is about to become the baseline, so an old one is no news."""
+    run = project.as_gated(with_code(run, project.root))
+    found = Comparison(run.task, run, project.baseline(run.baseline_name), measured=measured)
+    found.asked_tier = (run.part.tier if run.part else None) or tier_due(
+        project, run.task, run.task_args
+    )
+    if base := project.base:
+        _add_the_base(found, run, base, for_baseline)
+    if found.baseline and run.holdout and not (run.faults or counterparts(run, found.baseline)):
+        found.new = True
+        found.notes.append(
+            "It shares no row with the last release, so it is held only to its floors and ceilings."
+        )
+    _add_agreement(found, run, project)
+    return found
+
+
+def tier_due(project: Project, task: str, args: Mapping[str, Any]) -> str | None:
+    """The tier among a task's arguments, or the base's where it is the change's policy's."""
+    passed = args.get("tier")
+    base = project.base.policy if project.base else None
+    if base and passed == project.policy.entry(task).args.get("tier"):
+        passed = base.entry(task).args.get("tier")
+    return passed if isinstance(passed, str) else None
+
+
+def objections_of_base(base: Base, task: str, baseline_name: str, for_baseline: bool) -> list[str]:
+    """What takes an override, and is known before the task runs."""
+    if base.broken_policy:
+        return [f"the {POLICY_FILE} of {base.name} cannot be read: {base.broken_policy}"]
+    first_release = baseline_name != task and base.measured(task)
+    if base.has_baseline(baseline_name) or for_baseline or first_release:
+        return []
+    if not base.should_have_measured(task):
+        return []
+    return [
+        f"there is no baseline of it for {base.name}. If {BRANCH} has one, fetch that branch; "
+        "else take the first one on main: evaltasks baseline --push"
     ]
-    return Comparison(run.task, run, project.baseline(run.baseline_name), errors, notes)
+
+
+def _add_the_base(found: Comparison, run: Run, base: Base, for_baseline: bool) -> None:
+    found.base = base.commit_measured(run.baseline_name)
+    found.objections += objections_of_base(base, run.task, run.baseline_name, for_baseline)
+    if base.policy:
+        found.policy_edits = policy_edits(base.policy, base.own_policy, run.task)
+    if found.baseline:
+        found.notes += () if for_baseline else notes_on_entry(base, run, found.baseline)
+        return
+    found.new = True
+    if not found.objections:
+        what = "No earlier release was measured" if run.holdout else "It is new to the gate"
+        found.notes.append(f"{what}, so it is held only to its floors and ceilings.")
+
+
+def _add_agreement(found: Comparison, run: Run, project: Project) -> None:
+    own = calibrations_of(project.root, run)
+    errors = list(agreement_errors(run, own, project.own_policy))
+    if project.base:
+        errors += _disagreement_on_base(found, run, project, project.base)
+    found.errors += dict.fromkeys(errors)
+    # What an error says of a judge needs no note as well.
+    notes = agreement_notes(run, own)
+    found.notes += (note for note in notes if not any(error.endswith(note) for error in errors))
+
+
+def _disagreement_on_base(
+    found: Comparison, run: Run, project: Project, base: Base
+) -> Iterator[str]:
+    judged = found.measured.run if found.measured else run
+    return agreement_errors(judged, calibrations_on_base(base, judged), project.policy)

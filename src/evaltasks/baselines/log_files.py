@@ -9,6 +9,9 @@ from inspect_ai.log import EvalLogInfo, list_eval_logs
 from evaltasks.common.errors import UserError
 from evaltasks.common.wording import one_line
 
+BASE_FOLDER = "base-yardstick"
+"""Beside a run's logs: those that measured it with the base's yardstick."""
+NO_RUNS = {BASE_FOLDER, "try"}
 STARTED = re.compile(r"\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d")
 
 
@@ -23,9 +26,9 @@ def files_named(name: str) -> list[str]:
     return logs_in(name) if is_folder(name) else [name]
 
 
-def logs_in(folder: str) -> list[str]:
+def logs_in(folder: str, recursive: bool = True) -> list[str]:
     """Oldest first."""
-    return [_location(info) for info in sorted(_list(folder, recursive=True), key=_age)]
+    return [_location(info) for info in sorted(_list(folder, recursive), key=_age)]
 
 
 def logs_by_task(folders: Iterable[str], recursive: bool = False) -> list[list[str]]:
@@ -39,9 +42,12 @@ def logs_by_task(folders: Iterable[str], recursive: bool = False) -> list[list[s
 
 def _list(folder: str, recursive: bool) -> list[EvalLogInfo]:
     try:
-        return list_eval_logs(folder, recursive=recursive)
+        found = list_eval_logs(folder, recursive=recursive)
     except Exception as error:  # each kind of storage has errors of its own
         raise UserError(f"cannot list the logs: {one_line(str(error), 200)}", folder) from None
+    named = folder.rstrip("/") if "://" in folder else Path(folder).resolve().as_posix()
+    below = ((info, _location(info).removeprefix(named).split("/")[:-1]) for info in found)
+    return [info for info, folders in below if not recursive or NO_RUNS.isdisjoint(folders[-2:])]
 
 
 def _location(info: EvalLogInfo) -> str:

@@ -1,14 +1,16 @@
 """Finding runs: the logs that are named, or the newest of each task."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 
-from evaltasks.baselines.log_files import files_named, is_folder, logs_by_task
+from evaltasks.baselines.file import baseline_path
+from evaltasks.baselines.log_files import files_named, is_folder, logs_by_task, logs_in
+from evaltasks.baselines.outdated import outdated
 from evaltasks.baselines.project import Project
 from evaltasks.common.errors import UserError, short_path
 from evaltasks.common.wording import some
-from evaltasks.project.sources import changed_on_disk
 from evaltasks.record.join import join
 from evaltasks.record.log import read_run
 from evaltasks.record.run import Run
@@ -16,12 +18,7 @@ from evaltasks.record.run import Run
 
 def find_runs(project: Project, logs: Sequence[str], tasks: Collection[str] = ()) -> list[Run]:
     """One run for each task. `logs` are files or folders; with none, the project's log folder."""
-    for name in logs:
-        if not Path(name).exists() and name in [
-            *project.policy.tasks,
-            *project.required_tasks(),
-        ]:
-            raise UserError(f"{name} is a task, not a log; write --task {name}")
+    logs, tasks = logs_and_tasks(project, logs, tasks)
     if names_files(logs):
         files = [file for name in logs for file in files_named(name)]
         found: dict[str, list[Run]] = {}
@@ -35,10 +32,30 @@ def find_runs(project: Project, logs: Sequence[str], tasks: Collection[str] = ()
             raise no_logs(project, logs)  # a mistyped bucket lists as an empty one
         if not logs:
             runs = [run for run in runs if _still_counts(project, run, run.task in tasks)]
+        for run in runs if logs else ():
+            if run.part and run.part.checkout:
+                run.faults = run.faults or outdated(project, run, tracked_only=True)
     return sorted((run for run in runs if not tasks or run.task in tasks), key=lambda run: run.task)
 
 
+def logs_and_tasks(
+    project: Project, names: Sequence[str], tasks: Collection[str]
+) -> tuple[list[str], list[str]]:
+    """Tell a command's arguments apart: a bare word that is no log or folder of logs is a task."""
+    logs = [name for name in names if _names_logs(project, name)]
+    return logs, [*tasks, *(name for name in names if name not in logs)]
+
+
+def _names_logs(project: Project, name: str) -> bool:
+    if name in project.policy.tasks or baseline_path(project.baselines, name).exists():
+        return False  # a package often has its task's name
+    if not re.fullmatch(r"[\w-]+", name):
+        return True
+    return Path(name).is_file() or (Path(name).is_dir() and bool(logs_in(name)))
+
+
 def runs_or_refuse(project: Project, logs: Sequence[str], tasks: Collection[str] = ()) -> list[Run]:
+    logs, tasks = logs_and_tasks(project, logs, tasks)
     runs = find_runs(project, logs, tasks)
     if absent := sorted(set(tasks) - {run.task for run in runs}):
         raise UserError(f"there is no log of {some(absent)}. Make one: evaltasks run")
@@ -91,11 +108,6 @@ def as_the_policy_names_it(project: Project, run: Run) -> Run:
 
 def _still_counts(project: Project, run: Run, named: bool) -> bool:
     """An outdated log is a fault, unless nobody asked for its task."""
-    changed = changed_on_disk(run, project.root)
+    run.faults = run.faults or outdated(project, run)
     on_request = project.policy.entry(run.task).on_request
-    again = f"evaltasks run {run.task}" if on_request else "evaltasks run"
-    run.faults = run.faults or [
-        f"the newest log is older than the {what} on disk. Run it again: {again}"
-        for what in changed
-    ]
     return named or not (on_request and run.faults)

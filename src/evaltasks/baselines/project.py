@@ -30,11 +30,34 @@ class Project:
     """Set when the policy and the baselines are those of another commit."""
     rules_only: bool = False
     """Judges are neither run nor gated."""
+    overridden: bool = False
+    """The change has an override."""
+    reports: list[Path] = field(default_factory=list)
+    """The files that the command writes. They make no log stale."""
     _read: dict[Path, Run] = field(default_factory=dict)
 
     def baseline(self, name: str) -> Run | None:
         path = baseline_path(self.baselines, name)
         return self._baseline_at(path) if path.exists() else None
+
+    def forget_baselines(self) -> None:
+        """Have them read anew, since another process may have written one."""
+        self._read.clear()
+
+    @cached_property
+    def own_policy(self) -> Policy:
+        """What the change's own yardstick is held to: its own rules, within the base's limits."""
+        if self.base is None:
+            return self.policy
+        own = self.base.own_policy
+        most_unscored = max(own.max_unscored, self.policy.max_unscored)
+        return self.policy.model_copy(
+            update={
+                "tasks": own.tasks,
+                "min_agreement": own.min_agreement,
+                "max_unscored": most_unscored,
+            }
+        )
 
     def as_gated(self, run: Run) -> Run:
         """The run, with its judges and its baseline's waived under `--rules-only`."""
@@ -76,4 +99,4 @@ def open_project(
         return Project(root, load_policy(root), root / FOLDER, log_dir, rules_only=rules_only)
     found = Base(root, base)
     policy = held_to(found.policy, found.own_policy, found.measured, overridden)
-    return Project(root, policy, found.baselines, log_dir, base=found, rules_only=rules_only)
+    return Project(root, policy, found.baselines, log_dir, [], found, rules_only, overridden)

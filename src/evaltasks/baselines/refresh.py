@@ -1,15 +1,16 @@
 """Taking baselines of the commit that is checked out, and pushing them to their branch."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from evaltasks.baselines import branch
-from evaltasks.baselines.accept import accept
+from evaltasks.baselines.accept import Compare, accept
 from evaltasks.baselines.base import FOLDER, Base
+from evaltasks.baselines.comparisons import comparison_of
 from evaltasks.baselines.file import baseline_path
 from evaltasks.baselines.history import Override, sort_history
+from evaltasks.baselines.holdout_uses import push_uses
 from evaltasks.baselines.logs import runs_or_refuse
 from evaltasks.baselines.project import Project, open_project
 from evaltasks.common.errors import UserError
@@ -31,13 +32,19 @@ class Refresh:
     move_anchor: bool
     overrides_in: Callable[[Path, Sequence[str]], list[Override]]
     """The overrides with which these commits were merged."""
+    compare: Compare = comparison_of
+    _asked: dict[tuple[str, ...], list[Override]] = field(default_factory=dict)
 
     def push(self, logs: Sequence[str], tasks: Collection[str]) -> list[Acceptance]:
         branch.fetch(project_root())
         runs: list[Run] = []
         for _ in range(MOST_RACES):
-            project = open_project(self.log_dir, "HEAD")
+            project = open_project(self.log_dir, "HEAD", overridden=bool(self.override))
             assert project.base is not None
+            tip = project.base.branch_tip
+            # First, since the holdout has been seen even if its run is refused.
+            if not push_uses(project.base) or branch.tip(project.root) != tip:
+                continue
             runs = runs or _runs_of_commit(project, project.base, logs, tasks)
             if results := self._try(project, project.base, runs):
                 return results
@@ -52,7 +59,8 @@ class Refresh:
                 run,
                 self.override,
                 self.move_anchor,
-                partial(self._merged, project, base, run),
+                self._merged(project, base, run),
+                self.compare,
             )
             for run in runs
         ]
@@ -79,13 +87,18 @@ class Refresh:
 
     def _merged(self, project: Project, base: Base, run: Run) -> list[Override]:
         """Since the last entry, not just in this commit: their own refresh may never have run."""
+        if run.holdout:
+            return []  # they are in the history of the task itself
         old = project.baseline(run.baseline_name)
         since = base.entries.get(baseline_path(base.baselines, run.baseline_name).name)
         if not since and old and old.origin.commit:
             since = commit_of(base.root, old.origin.commit)
         span = [f"-{MOST_COMMITS_ASKED}", f"{since}..HEAD"] if since else ["-1", "HEAD"]
         commits = git(base.root, "rev-list", "--first-parent", "--reverse", *span).split()
-        return self.overrides_in(base.root, commits)
+        key = tuple(commits)
+        if key not in self._asked:
+            self._asked[key] = self.overrides_in(base.root, commits)
+        return self._asked[key]
 
 
 def _runs_of_commit(

@@ -14,7 +14,7 @@ def cleared(ctx: click.Context, option: click.Parameter, path: Path | None) -> P
     return path
 
 
-logs_argument = click.argument("logs", nargs=-1, metavar="[LOG]...")
+logs_argument = click.argument("logs", nargs=-1, metavar="[TASK|LOG]...")
 json_option = click.option(
     "--json", "json_file", type=FILE, callback=cleared, help="Write the result as JSON."
 )
@@ -29,7 +29,7 @@ log_dir_option = click.option(
 base_option = click.option(
     "--base",
     metavar="REF",
-    help="Take the policy and baselines from where this branch left REF, such as origin/main.",
+    help="Take the yardstick and baselines from where this branch left REF, such as origin/main.",
 )
 ci_option = click.option(
     "--ci",

@@ -29,7 +29,9 @@ def verdict_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         base_option,
         rules_only_option,
-        click.option("--override", metavar="REASON", help="Let a regression through, and say why."),
+        click.option(
+            "--override", metavar="REASON", help="Let a blocked change through, and say why."
+        ),
         ci_option,
         log_dir_option,
         *(
@@ -43,29 +45,33 @@ def verdict_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def project_of(options: Mapping[str, Any]) -> "Project":
-    from evaltasks.baselines.project import open_project
     from evaltasks.cli.ci.hosts import host_named
 
-    override = _asked(host_named(options["ci"]), options).reason
-    return open_project(options["log_dir"], options["base"], bool(override), options["rules_only"])
+    return _project(_asked(host_named(options["ci"]), options), options)
+
+
+def _project(asked: "Asked", options: Mapping[str, Any]) -> "Project":
+    from evaltasks.baselines.project import open_project
+
+    project = open_project(
+        options["log_dir"], options["base"], bool(asked.reason), options["rules_only"]
+    )
+    project.reports = [options[name].resolve() for name in FORMATS if options[name]]
+    return project
 
 
 def give_verdict(
     gather: Callable[["Project"], list["Comparison"]], options: Mapping[str, Any]
 ) -> None:
-    from evaltasks.baselines.project import open_project
-    from evaltasks.baselines.verdict import Terms, rule_on
+    from evaltasks.baselines.gating import gate_project
     from evaltasks.cli.ci.hosts import host_named
     from evaltasks.report.gate import terminal
 
     host = host_named(options["ci"])
     try:
         asked = _asked(host, options)
-        project = open_project(
-            options["log_dir"], options["base"], bool(asked.reason), options["rules_only"]
-        )
-        terms = Terms(asked.reason, options.get("for_baseline", False))
-        result = rule_on(project, gather(project), terms)
+        project = _project(asked, options)
+        result = gate_project(project, gather(project), asked.reason)
     except BaseException as error:
         # The report of an earlier run must not be left to pass for this one's.
         _write(_failure(error), host, options)

@@ -1,93 +1,103 @@
-"""Whether this baseline says anything about this run."""
+"""Making a baseline comparable with a run, row by row and metric by metric."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from typing import TypeVar
 
-from evaltasks.common.wording import count, some
+from evaltasks.common.wording import count
 from evaltasks.gate.evidence import Pair
-from evaltasks.record.run import Run
+from evaltasks.gate.yardstick_diff import Difference
+from evaltasks.gate.yardstick_diff import redefined as redefined
+from evaltasks.record.run import Attempt, RowRecord, Run
+from evaltasks.stats.sign_flip import TIE
+
+FEWEST_COMPARED = 0.5
+T = TypeVar("T")
 
 
-def lost_metrics(run: Run, baseline: Run) -> Iterator[str]:
-    for name, _was in baseline.metrics.items():
-        now = run.metrics.get(name)
-        if now and now.waived:
-            continue
-        if now is None:
-            yield f"the baseline's metric {name} is missing from this run"
-        elif now.not_run:
-            yield f"the baseline's metric {name} was not run: {now.not_run}"
-        elif not run.has_scores(name) and baseline.has_scores(name) and not _is_part(run):
-            yield f"the baseline's metric {name} scored no row of this run"
+def answers_changed(edit: Difference) -> bool:
+    """Whether any row has a reply that the baseline never gave."""
+    return any(
+        not any(map(one.same_reply, was.attempts))
+        for was, now in (*edit.same, *edit.edited)
+        for one in now.attempts
+    )
 
 
-def incomparable(run: Run, baseline: Run, pairs: list[Pair]) -> Iterator[str]:
-    """The run may be sound, but this baseline says nothing about it."""
-    for name in redefined(run, baseline):
-        was, now = baseline.metrics[name], run.metrics[name]
+def unedited_part(baseline: Run, run: Run, edit: Difference) -> Run:
+    """What the edit leaves of the baseline, with each row under its id in the run."""
+    changed = [name for name in baseline.metrics if edit.is_redefined(name)]
+    rows = (_named_as(was.without(changed) if changed else was, now) for was, now in edit.same)
+    metrics = {name: info for name, info in baseline.metrics.items() if name not in changed}
+    return replace(baseline, rows={row.id: row for row in rows}, metrics=metrics)
+
+
+def rescored(baseline: Run, run: Run, edit: Difference) -> Run:
+    """The baseline by the run's yardstick. The replies must be the same in both."""
+    shared = [name for name in baseline.metrics if name in run.measured]
+    changed = [name for name in shared if edit.is_redefined(name)]
+    rows = [_with_scores_of(was, now, changed) for was, now in edit.same]
+    rows += [_with_scores_of(was, now, shared) for was, now in edit.edited]
+    metrics = baseline.metrics | {name: run.metrics[name] for name in changed}
+    return replace(baseline, rows={row.id: row for row in rows}, metrics=metrics)
+
+
+def carried_anchor(was: RowRecord, now: RowRecord, metrics: Collection[str]) -> dict[str, float]:
+    """The anchor's scores that put `now` as far from them as `was` is from its own."""
+    anchor = {name: first for name, first in was.anchor.items() if name not in metrics}
+    for name in sorted(was.anchor.keys() & set(metrics)):
+        before, after = was.score(name), now.score(name)
+        if before is not None and after is not None and abs(before - after) > TIE:
+            anchor[name] = was.anchor[name] + after - before
+        else:
+            anchor[name] = was.anchor[name]
+    return anchor
+
+
+def too_few_compared(run: Run, baseline: Run, pairs: list[Pair]) -> Iterator[str]:
+    """`baseline` is the whole one, and `pairs` are what is left to compare."""
+    due = min(len(run.rows), len(baseline.rows))
+    if not pairs or (len(pairs) < FEWEST_COMPARED * due and not run.holdout):
         yield (
-            f"{name} has another {'judge' if was.judge != now.judge else 'definition'} than in "
-            "the baseline. To compare like with like on the baseline's answers: evaltasks run"
+            f"only {len(pairs):,} of the {count(len(run.rows), 'row')} are the same as in the "
+            "baseline, too few to compare"
         )
-    changed = dataset_changed(run, baseline)
-    # Only a golden set's hash tells a row that was deleted from one that was left out.
-    whole = not _is_part(run) and not (changed and run.dataset.path)
-    if whole and (missing := sorted(baseline.rows.keys() - run.rows.keys())):
-        of_all = f"{len(missing):,} of the baseline's {len(baseline.rows):,}"
-        yield f"{of_all} rows are missing: {some(missing)}"
-        return
-    # Two releases lie far apart, so both will have changed; their shared rows still compare.
-    if changed and system_changed(run, baseline) and not run.holdout:
-        yield _both_changed(run, baseline)
-    elif not pairs:
-        yield "no row is the same as in the baseline; take a new one: evaltasks baseline"
     elif not any(_scored_in_both(pair, name) for pair in pairs for name in run.measured):
         yield "no metric scored the same row in this run and in the baseline"
 
 
-def redefined(run: Run, baseline: Run) -> list[str]:
-    shared = (name for name in run.measured if name in baseline.metrics)
-    return [n for n in shared if run.metrics[n].definition != baseline.metrics[n].definition]
+def _named_as(was: RowRecord, now: RowRecord) -> RowRecord:
+    same = (was.id, was.hash) == (now.id, now.hash)
+    return was if same else replace(was, id=now.id, hash=now.hash)
 
 
-def dataset_changed(run: Run, baseline: Run) -> bool:
-    return run.dataset.hash != baseline.dataset.hash
+def _with_scores_of(was: RowRecord, now: RowRecord, metrics: Collection[str]) -> RowRecord:
+    attempts = [
+        scored_as(one, twin_of(one, now) or now.attempts[0], metrics) for one in was.attempts
+    ]
+    row = replace(was, id=now.id, hash=now.hash, attempts=attempts)
+    return replace(row, anchor=carried_anchor(was, row, metrics))
 
 
-def system_changed(run: Run, baseline: Run) -> bool:
-    now, was = run.system, baseline.system
-    return now.fingerprint is None or (now.fingerprint, now.model) != (was.fingerprint, was.model)
+def twin_of(attempt: Attempt, now: RowRecord) -> Attempt | None:
+    """The run's attempt with the same reply as this one of the baseline."""
+    return next((one for one in now.attempts if one.same_reply(attempt)), None)
 
 
-def _is_part(run: Run) -> bool:
-    return run.dataset.tier == "smoke" or run.stopped_early is not None
+def scored_as(attempt: Attempt, other: Attempt, metrics: Collection[str]) -> Attempt:
+    """A copy with the other's scores of these metrics."""
+
+    def taken(own: dict[str, T], theirs: dict[str, T]) -> dict[str, T]:
+        kept = {name: value for name, value in own.items() if name not in metrics}
+        return kept | {name: value for name, value in theirs.items() if name in metrics}
+
+    return replace(
+        attempt,
+        scores=taken(attempt.scores, other.scores),
+        parts=taken(attempt.parts, other.parts),
+        classes=taken(attempt.classes, other.classes),
+    )
 
 
 def _scored_in_both(pair: Pair, metric: str) -> bool:
     return all(row.score(metric) is not None for row in pair)
-
-
-def _both_changed(run: Run, baseline: Run) -> str:
-    if run.system.fingerprint is None or baseline.system.fingerprint is None:
-        return (
-            "the dataset changed, and the system counts as changed too, because nothing names its "
-            "files. Name them with sources=[globs] and take a new baseline"
-        )
-    return (
-        "the dataset and the system both changed, so new rows could excuse a worse system. "
-        "Make them two changes, with a new baseline in between"
-    )
-
-
-def left_out_notes(run: Run, baseline: Run, pairs: list[Pair]) -> Iterator[str]:
-    left_out = len(run.rows) - len(pairs)
-    if dataset_changed(run, baseline):
-        yield (
-            f"The dataset changed: {count(len(pairs), 'unchanged row')} compared, and {left_out:,} "
-            "new or edited left out. They need a new baseline, from the merge or from: "
-            "evaltasks baseline"
-        )
-    elif left_out:
-        yield (
-            f"The baseline is a smoke run, so {count(left_out, 'row')} had nothing to be held "
-            "against. Take a full one: evaltasks baseline"
-        )

@@ -6,9 +6,22 @@ from typing import Literal
 
 from evaltasks.common.policy import Tier
 from evaltasks.gate.metric_result import MetricResult, RowChange, Verdict
-from evaltasks.gate.yardstick_edit import YardstickEdit
+from evaltasks.gate.yardstick_edit import FieldEdit, YardstickEdit
 from evaltasks.record.run import Origin, Run
 from evaltasks.record.usage import Usage
+
+
+@dataclass
+class Measured:
+    """A run's replies, scored by the base's yardstick."""
+
+    run: Run
+    """Its usage is only what this took on top of the run."""
+    commit: str
+    fields: dict[str, list[FieldEdit]] = field(default_factory=dict)
+    """What the change edits in each of the base's rows."""
+    suspects: list[str] = field(default_factory=list)
+    """The project's scorers and metrics on whose code or files the change may bear."""
 
 
 @dataclass
@@ -21,10 +34,20 @@ class Comparison:
     errors: list[str] = field(default_factory=list)
     """What was found wrong while gathering them."""
     notes: list[str] = field(default_factory=list)
-    regraded: Run | None = None
-    """The baseline's answers under the run's judges, which `baseline` has taken over."""
     earlier: Run | None = None
     """The smoke run that led to this one."""
+    objections: list[str] = field(default_factory=list)
+    """What takes an override, whatever the scores."""
+    new: bool = False
+    """It needs no baseline, and is held only to its floors and ceilings."""
+    asked_tier: str | None = None
+    base: str | None = None
+    """The commit whose yardstick counts, under `--base`."""
+    measured: Measured | None = None
+    """None where that yardstick is the run's own, but for rows and metrics that the run adds."""
+    base_unusable: bool = False
+    """That yardstick was needed and could not be used. An objection says why."""
+    policy_edits: list[FieldEdit] = field(default_factory=list)
 
 
 @dataclass
@@ -84,7 +107,7 @@ class GateResult:
     override_advice: str = 'evaltasks baseline --reason "..."'
     """How to accept a regression from where this gate ran."""
     comparisons: list[Comparison] = field(default_factory=list, repr=False)
-    """Every row, in the order of `tasks`, for a report that shows them all."""
+    """The runs and baselines as they were compared, in the order of `tasks`."""
 
     @property
     def failed(self) -> bool:
@@ -132,7 +155,7 @@ class Acceptance:
     errors: list[str] = field(default_factory=list)
     """No reason gets past these."""
     losses: list[str] = field(default_factory=list)
-    """What the old baseline covered and this run does not. It takes a reason."""
+    """Why the run says less than the old baseline, or cannot be held to it. They take a reason."""
     regressions: list[str] = field(default_factory=list)
     """These take a reason too."""
     anchor_moved: bool = False

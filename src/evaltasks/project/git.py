@@ -3,7 +3,7 @@
 import getpass
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from evaltasks.common.errors import UserError
@@ -56,3 +56,23 @@ def file_at(root: Path, commit: str, name: str) -> bytes:
 
 def files_at(root: Path, commit: str, *paths: str) -> list[str]:
     return git_names(root, "ls-tree", "-r", "--name-only", commit, "--", *paths)
+
+
+def changed_since(root: Path, commit: str, *paths: str) -> list[str]:
+    """The tracked files that differ from the commit, named from `root`."""
+    return git_names(
+        root, "diff", "--name-only", "--relative", "--no-renames", commit, "--", *paths
+    )
+
+
+def untracked(root: Path, *paths: str) -> list[str]:
+    return git_names(root, "ls-files", "--others", "--exclude-standard", "--", *paths)
+
+
+def not_ignored(root: Path, names: Collection[str]) -> list[str]:
+    """Outside a repository, all of them."""
+    try:
+        kinds = ("--cached", "--others", "--exclude-standard")
+        return git_names(root, "ls-files", *kinds, "--", *names) if names else []
+    except UserError:
+        return list(names)

@@ -34,17 +34,31 @@ def changed_on_disk(run: Run, root: Path) -> list[str]:
     return [what for what, sources in parts.items() if sources and has_changed(sources, root)]
 
 
+def task_file_of(run: Run, root: Path) -> Path | None:
+    """None when it is not in this project."""
+    if run.part and run.part.checkout:
+        names = [root / run.part.checkout.task_file]
+    else:  # Inspect names it from the folder where it ran
+        names = [Path(run.task_file).resolve(), root / run.task_file] if run.task_file else []
+    return next((file for file in names if file.is_file() and file.is_relative_to(root)), None)
+
+
 def has_changed(sources: Sources, root: Path) -> bool:
     return _hash(root, sources.globs, sources.modules) != sources.hash
 
 
+def files_of(sources: Sources, root: Path) -> set[str]:
+    files = {file for pattern in sources.globs for file in _matches(root, pattern)}
+    files |= imported_files(root, [root / module for module in sources.modules])
+    return {relative_name(file, root) for file in files}
+
+
 def _hash(root: Path, globs: tuple[str, ...], modules: tuple[str, ...]) -> str:
-    files = {file for pattern in globs for file in _matches(root, pattern)}
-    files |= _imported_files(root, [root / module for module in modules])
-    return digest({relative_name(file, root): _file_hash(file) for file in files})
+    names = files_of(Sources("", globs, modules), root)
+    return digest({name: file_hash(root / name) for name in names})
 
 
-def _file_hash(path: Path) -> str:
+def file_hash(path: Path) -> str:
     """The same on a checkout with Windows line ends."""
     hasher = hashlib.sha256()
     with path.open("rb") as file:
@@ -72,7 +86,7 @@ def _is_source(path: Path, root: Path) -> bool:
     )
 
 
-def _imported_files(root: Path, entry_points: list[Path]) -> set[Path]:
+def imported_files(root: Path, entry_points: list[Path]) -> set[Path]:
     """The project's Python files that these reach by import, and the prompt files they name."""
     found: set[Path] = set()
     waiting = [path for path in entry_points if path.is_file()]
@@ -86,22 +100,42 @@ def _imported_files(root: Path, entry_points: list[Path]) -> set[Path]:
 
 
 def _named_by(module: Path, root: Path) -> Iterator[Path]:
-    try:
-        tree = ast.parse(module.read_bytes())
-    except (SyntaxError, ValueError):
-        return
-    top = next(folder for folder in module.parents if not (folder / "__init__.py").exists())
-    search_path = {root, root / "src", top}
-    for node in ast.walk(tree):
+    for node in ast.walk(parsed(module)):
         if isinstance(node, ast.Import):
             for alias in node.names:
-                yield from _module_files(search_path, alias.name)
+                yield from _module_files(_search_path(module, root), alias.name)
         elif isinstance(node, ast.ImportFrom):
-            folders = module.parents[node.level - 1 : node.level] if node.level else search_path
+            folders = _search_path(module, root, node.level)
             for alias in node.names:
                 yield from _module_files(folders, f"{node.module or ''}.{alias.name}")
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             yield from _prompt_files({root, module.parent}, node.value)
+
+
+def parsed(module: Path) -> ast.Module:
+    """Empty where the file is no valid Python: importing it will say so."""
+    try:
+        return ast.parse(module.read_bytes())
+    except (SyntaxError, ValueError):
+        return ast.Module([], [])
+
+
+def imported_module(importer: Path, root: Path, dotted: str, level: int = 0) -> Path | None:
+    """The project's file that an import names. `level` counts its leading dots."""
+    parts = list(filter(None, dotted.split(".")))
+    for folder in _search_path(importer, root, level):
+        path = folder.joinpath(*parts)
+        for file in (path / "__init__.py", *[path.with_name(f"{path.name}.py")] * bool(parts)):
+            if _is_source(file, root):
+                return file
+    return None
+
+
+def _search_path(importer: Path, root: Path, level: int = 0) -> list[Path]:
+    if level:
+        return list(importer.parents[level - 1 : level])
+    top = next(folder for folder in importer.parents if not (folder / "__init__.py").exists())
+    return list(dict.fromkeys([root, root / "src", top]))
 
 
 def _module_files(folders: Iterable[Path], dotted: str) -> Iterator[Path]:

@@ -13,6 +13,8 @@ class Checkout:
     commit: str | None = None
     edited: dict[str, str] = field(default_factory=dict)
     """The hash of each tracked file that differed from the commit."""
+    reports: list[str] = field(default_factory=list)
+    """The files that the command was to write."""
 
 
 @dataclass(slots=True, frozen=True)

@@ -1,39 +1,37 @@
 """A whole `evaltasks run`: the first pass, then repeats and escalation while they could matter."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
 
-from inspect_ai import Epochs, Task, task_with
-
-from evaltasks.baselines.comparisons import comparison_of
+from evaltasks.baselines.gating import gate_project
 from evaltasks.baselines.logs import newest_parts
 from evaltasks.baselines.project import Project, open_project
-from evaltasks.baselines.verdict import Terms, rule_on
 from evaltasks.calls.session import Judging, Session, new_session
 from evaltasks.common.errors import UserError
 from evaltasks.common.hashing import digest
-from evaltasks.common.wording import count
-from evaltasks.gate.repeats import Repeat, next_repeat
+from evaltasks.gate.repeats import next_repeat
 from evaltasks.gate.result import Comparison, GateResult, TaskResult
 from evaltasks.gate.verdict import gate
 from evaltasks.project.git import git_or_none
 from evaltasks.project.root import HOLDOUT_USES_FILE
-from evaltasks.project.sources import has_changed
-from evaltasks.record.join import join
-from evaltasks.record.part import Part
-from evaltasks.record.run import Run, baseline_name
-from evaltasks.runner.early_stop import EarlyStopper
+from evaltasks.record.run import Run
+from evaltasks.runner.base_yardstick.measure import Given
 from evaltasks.runner.estimate import estimate
 from evaltasks.runner.estimate_result import Estimate
-from evaltasks.runner.evaluate import DEFAULT_CONCURRENCY, Adapt, evaluate
+from evaltasks.runner.evaluate import DEFAULT_CONCURRENCY
 from evaltasks.runner.jobs import Job, find_jobs
+from evaltasks.runner.passes import Passes
 from evaltasks.runner.progress import clear_progress
-from evaltasks.runner.regrade import like_with_like, replaying
-from evaltasks.runner.rows import only_rows
-from evaltasks.runner.saved import saved_rows, with_saved_replies
 from evaltasks.runner.shards import Shard, ci_run
+from evaltasks.runner.task_run import TaskRun
+from evaltasks.systems.lifetime import one_event_loop
+
+NOTHING_RAN = "Nothing was run or spent: this takes an override, however the system would score."
+ESCALATED = "The smoke run was inconclusive, so the full tier ran."
+STOPPED_TOO_SOON = "It stopped early, but its broken rows left the verdict open, so every row ran."
 
 
 @dataclass(frozen=True)
@@ -61,18 +59,10 @@ class RunOptions:
         return open_project(self.log_dir, self.base, bool(self.override), self.rules_only)
 
 
-@dataclass
-class _Progress:
-    job: Job
-    parts: list[Run]
-    comparison: Comparison
-
-
 def run_and_gate(options: RunOptions) -> GateResult:
     """Evaluate the tasks, and give the verdict."""
     project = options.project()
-    comparisons = Runner(project, options).compare()
-    return rule_on(project, comparisons, Terms(options.override, options.for_baseline))
+    return gate_project(project, Runner(project, options).compare(), options.override)
 
 
 def jobs_of(project: Project, options: RunOptions) -> list[Job]:
@@ -95,131 +85,101 @@ def session_of(project: Project, options: RunOptions) -> Session:
 class Runner:
     def __init__(self, project: Project, options: RunOptions) -> None:
         self.project, self.options = project, options
-        self.jobs = jobs_of(project, options)
+        only_removed = project.removed_tasks and not (options.tasks or project.required_tasks())
+        self.jobs = [] if only_removed else jobs_of(project, options)
         self.session = session_of(project, options)
-        self.head = git_or_none(project.root, "rev-parse", "HEAD")
+        self._head = git_or_none(project.root, "rev-parse", "HEAD")
         edits = git_or_none(project.root, "diff", "HEAD", "--", ":/", f":!*{HOLDOUT_USES_FILE}")
-        self.checkout = digest([self.head, edits])
+        self._checkout = digest([self._head, edits])
+        self._open = ExitStack()
 
     def compare(self) -> list[Comparison]:
-        self.session.journal.start_writing()
-        tasks = [self._start(job) for job in self.jobs]
-        if not self.options.regrade:
-            self._repeat(tasks)
-        if self.options.escalate:
-            self._escalate(tasks)
-        self._finish([part for task in tasks for part in task.parts])
-        return [task.comparison for task in tasks]
+        with self._running():
+            tasks = [self._task(job, self.options.tier) for job in self.jobs]
+            if (refused := self._refused(tasks)) is not None:
+                return refused
+            for task in tasks:
+                self._start(task)
+            if not self.options.regrade:
+                self._repeat(tasks)
+            if self.options.escalate:
+                self._escalate(tasks)
+            return [task.finish() for task in tasks]
 
     def estimate(self) -> list[Estimate]:
-        return [estimate(job, self._baseline(job), self.session) for job in self.jobs]
+        tasks = (self._task(job, self.options.tier) for job in self.jobs)
+        return [estimate(task.passes.job, task.passes.baseline, self.session) for task in tasks]
 
     def run_shard(self, shard: Shard) -> list[Run]:
         """A shard sees too little for a verdict, so it neither gates nor repeats."""
-        part = Part(digest([self.head, ci_run()]), 1, shard.number, shard.of)
-        self.session.journal.start_writing()
-        runs = [self._evaluate(job, part, shard.narrow) for job in self.jobs]
-        self._finish(runs)
-        return runs
+        with self._running():
+            batch = digest([self._head, ci_run()])
+            tasks = [self._task(job, self.options.tier, batch) for job in self.jobs]
+            return [task.run_shard(shard) for task in tasks]
 
-    def _start(self, job: Job) -> _Progress:
-        part, stopper = Part(uuid4().hex), self._stopper(job)
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        with self.session.resumable(), one_event_loop(), self._open:
+            yield
+        clear_progress()
+
+    def _task(self, job: Job, tier: str | None, batch: str | None = None) -> TaskRun:
+        options = self.options
+        passes = Passes(self.project, self.session, job, batch or uuid4().hex, self._checkout, tier)
+        passes.replay, passes.refresh = not (options.fresh or options.regrade), options.for_baseline
+        given = Given(options.args, options.model, options.roles)
+        return self._open.enter_context(closing(TaskRun(passes, given)))
+
+    def _refused(self, tasks: list[TaskRun]) -> list[Comparison] | None:
+        """Only under `--base`: elsewhere `baseline --reason` needs the logs."""
+        project, options = self.project, self.options
+        if not project.base or project.overridden or options.for_baseline or options.join:
+            return None
+        found = [
+            Comparison(task.passes.job.name, None, None, objections=objections)
+            for task in tasks
+            if (objections := task.objections_beforehand())
+        ]
+        if not (found or project.removed_tasks):
+            return None
+        project.notes.append(NOTHING_RAN)
+        return found
+
+    def _start(self, task: TaskRun) -> None:
         if self.options.join:
-            parts = self._newest(job)
+            task.take(self._newest(task.passes.job))
         elif self.options.regrade:
-            earlier = self._answered(job)
-            parts = [self._evaluate(job.at_tier(earlier.dataset.tier), part, replaying(earlier))]
-        elif stopper:
-            parts = [self._evaluate(job, part, stopper.adapt, stopper.stopped)]
+            task.regrade(self._newest(task.passes.job))
         else:
-            parts = [self._evaluate(job, part)]
-        comparison = comparison_of(self.project, join(parts))
-        if stopper and stopper.not_possible:
-            comparison.notes.append(f"It could not stop early: {stopper.not_possible}.")
-        like_with_like(comparison, job, self.session, self.project.log_dir)
-        if resumed := sum(run.system_usage.saved for run in parts):
-            comparison.notes.append(
-                f"{count(resumed, 'answer')} came from a run that did not finish. "
-                "To ask anew: --fresh"
-            )
-        return _Progress(job, parts, comparison)
+            task.start(self.options.early_stop)
 
-    def _baseline(self, job: Job) -> Run | None:
-        return self.project.baseline(baseline_name(job.name, job.args.get("tier", "full")))
-
-    def _stopper(self, job: Job) -> EarlyStopper | None:
-        baseline = self._baseline(job) if self.options.early_stop else None
-        # A seed of its own for each change, so that no row is always the last in line.
-        return EarlyStopper(self.session.policy, baseline, seed=self.checkout) if baseline else None
-
-    def _repeat(self, tasks: list[_Progress]) -> None:
-        policy = self.project.policy
+    def _repeat(self, tasks: list[TaskRun]) -> None:
+        policy, for_baseline = self.project.policy, self.options.for_baseline
         while doubtful := [
             (task, run, repeat)
             for task, run, result in self._gated(tasks)
-            if run.part and (repeat := next_repeat(run, result, policy, self.options.for_baseline))
+            if task.can_repeat and (repeat := next_repeat(run, result, policy, for_baseline))
         ]:
             for task, run, repeat in doubtful:
-                task.parts.append(self._again(task, run, repeat))
-                task.comparison.run = self.project.as_gated(join(task.parts))
+                if repeat.anew:
+                    task.start_over(task.passes.job, task.passes.tier, STOPPED_TOO_SOON)
+                else:
+                    task.repeat(repeat, run)
 
-    def _again(self, task: _Progress, run: Run, repeat: Repeat) -> Run:
-        places = [one.part for one in task.parts if one.part]
-        batch, round_ = places[0].batch, max(place.round for place in places)
-        if not repeat.rows:
-            return self._evaluate(task.job, Part(batch, round_ + 1))
-
-        def adapt(loaded: Task) -> Task:
-            once = Epochs(1, "mean")
-            if repeat.same_answers:
-                return with_saved_replies(loaded, saved_rows(run.logs, repeat.rows), None)
-            return task_with(only_rows(loaded, run, repeat.rows), epochs=once)
-
-        number = max(place.extra_try for place in places) + 1
-        part = Part(batch, extra_try=number, same_answers=repeat.same_answers)
-        return self._evaluate(task.job, part, adapt)
-
-    def _escalate(self, tasks: list[_Progress]) -> None:
+    def _escalate(self, tasks: list[TaskRun]) -> None:
         for task, run, result in self._gated(tasks):
             if result.verdict == "inconclusive" and run.dataset.tier == "smoke":
-                full = self._start(task.job.at_tier("full"))
-                task.job, task.parts, task.comparison = full.job, full.parts, full.comparison
-                task.comparison.earlier = run
-                task.comparison.notes.append(
-                    "The smoke run was inconclusive, so the full tier ran."
-                )
+                task.start_over(task.passes.job.at_tier("full"), "full", ESCALATED)
         self._repeat(tasks)
 
-    def _gated(self, tasks: list[_Progress]) -> list[tuple[_Progress, Run, TaskResult]]:
+    def _gated(self, tasks: list[TaskRun]) -> list[tuple[TaskRun, Run, TaskResult]]:
+        """Each with the run that its verdict is of, which may be by the base's yardstick."""
         comparisons = [task.comparison for task in tasks]
-        results = gate(comparisons, self.project.policy).tasks
-        both = zip(tasks, results, strict=True)
-        return [(task, task.comparison.run, result) for task, result in both if task.comparison.run]
-
-    def _evaluate(
-        self, job: Job, part: Part, adapt: Adapt | None = None, settled: Callable[[], bool] = bool
-    ) -> Run:
-        scope = digest([self.checkout, job.name, job.args, part.round, part.extra_try])
-        session = replace(self.session, scope=scope).with_judging(settled=settled)
-        if not (self.options.fresh or self.options.regrade or part.extra_try):
-            session = session.replaying(self._baseline(job), part.round, self.options.for_baseline)
-        return evaluate(job, session, self.project.log_dir, adapt, part)
+        results = gate(comparisons, self.project.policy, self.project.own_policy).tasks
+        return [(task, task.judged, result) for task, result in zip(tasks, results, strict=True)]
 
     def _newest(self, job: Job) -> list[Run]:
         for parts in newest_parts(self.project):
             if parts[0].task == job.name:
                 return parts
         raise UserError(f"there is no log of {job.name} in {self.project.log_dir}")
-
-    def _answered(self, job: Job) -> Run:
-        run = join(self._newest(job))
-        if not run.rows:
-            raise UserError(f"the newest log of {job.name} has no answers to regrade")
-        if run.system.sources and has_changed(run.system.sources, self.project.root):
-            raise UserError(f"the system changed after the newest log of {job.name}; run it anew")
-        return run
-
-    def _finish(self, runs: list[Run]) -> None:
-        clear_progress()
-        if not self.session.budget.reached and not any(run.faults for run in runs):
-            self.session.journal.finish()

@@ -2,18 +2,26 @@ from pathlib import Path
 
 import click
 
-from evaltasks.cli.options import ci_option, json_option, log_dir_option, logs_argument, task_option
+from evaltasks.cli.options import (
+    base_option,
+    ci_option,
+    json_option,
+    log_dir_option,
+    logs_argument,
+    task_option,
+)
 
 
 @click.command("baseline")
 @logs_argument
 @task_option
-@click.option("--reason", help="Accept a regression, or fewer tiers or metrics, and record why.")
+@click.option("--reason", help="Accept a run that the gate blocks, and record why.")
 @click.option("--by", metavar="NAME", help="Who gives the reason.  [default: git's user.name]")
 @click.option("--anchor", is_flag=True, help="Count small losses from this run on.")
 @click.option(
     "--push", is_flag=True, help="Push them to the branch eval-baselines, for the commit at HEAD."
 )
+@base_option
 @ci_option
 @log_dir_option
 @json_option
@@ -24,14 +32,18 @@ def command(
     by: str | None,
     anchor: bool,
     push: bool,
+    base: str | None,
     ci: str | None,
     log_dir: str | None,
     json_file: Path | None,
 ) -> None:
     """Accept logs as the baselines.
 
-    Takes the newest log of each task, or the logs and folders named.
+    Takes the newest log of each task, or those of the tasks, logs and folders named.
     """
+    if base and push:
+        raise click.UsageError("--base and --push cannot be used together")
+
     from evaltasks.baselines.accept import accept
     from evaltasks.baselines.history import Override
     from evaltasks.baselines.logs import runs_or_refuse
@@ -43,15 +55,16 @@ def command(
     from evaltasks.report import acceptance
     from evaltasks.report.markdown import to_markdown
     from evaltasks.report.terminal import to_terminal
+    from evaltasks.runner.comparing import comparison_for_baseline as compare
 
     host, reason = host_named(ci), (reason or "").strip()
     override = Override(by or host.person(project_root()), reason) if reason else None
     if push:
-        results = Refresh(log_dir, override, anchor, host.overrides_in).push(logs, tasks)
+        results = Refresh(log_dir, override, anchor, host.overrides_in, compare).push(logs, tasks)
     else:
-        project = open_project(log_dir)
+        project = open_project(log_dir, base, overridden=bool(override))
         runs = runs_or_refuse(project, logs, tasks)
-        results = [accept(project, run, override, anchor) for run in runs]
+        results = [accept(project, run, override, anchor, None, compare) for run in runs]
     report = acceptance.blocks(results, push)
     with host.quoting():
         click.echo(to_terminal(report), nl=False)

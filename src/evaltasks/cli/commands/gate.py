@@ -13,8 +13,8 @@ from evaltasks.cli.verdict import give_verdict, verdict_options
 def command(logs: tuple[str, ...], tasks: tuple[str, ...], **options: Any) -> None:
     """Hold logs against their baselines.
 
-    Takes the newest log of each task, or the logs and folders named.
+    Takes the newest log of each task, or those of the tasks, logs and folders named.
     """
-    from evaltasks.baselines.comparisons import comparisons_of_logs
+    from evaltasks.runner.comparing import comparisons_of_logs
 
     give_verdict(lambda project: comparisons_of_logs(project, logs, tasks), options)

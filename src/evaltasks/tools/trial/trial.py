@@ -49,6 +49,7 @@ def try_rows(options: RunOptions, selection: Selection) -> Trial:
         return task_with(loaded, dataset=rows, metadata=metadata, epochs=1)
 
     session = replace(session_of(project, options), scope=FOLDER)
+    session = session if options.fresh else session.replaying(baseline)
     run = evaluate(job, session, f"{project.log_dir}/{FOLDER}", narrow)
     clear_progress()
     run.faults = [fault for fault in run.faults if fault != FROM_A_TRIAL]

@@ -1,0 +1,1 @@
+"""Measuring a change's system with the base's rows and scorers."""
