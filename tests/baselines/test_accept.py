@@ -10,6 +10,7 @@ from evaltasks.baselines.project import open_project
 from evaltasks.common.errors import UserError
 from evaltasks.record.metric import MetricInfo
 from evaltasks.report import acceptance
+from evaltasks.report.terminal import to_terminal
 from tests.support.runs import make_run
 
 REASON = Override("maintainer", "on purpose")
@@ -40,10 +41,10 @@ def test_a_worse_or_smaller_run_takes_a_reason_which_is_recorded(repo, run, code
     offer(make_run(m=losing(0), j=losing(0)))
     before = repo.read("baselines/qa.jsonl")
     refused = offer(run)
-    assert refused.exit_code == code and cause in acceptance.render([refused])
+    assert refused.exit_code == code and cause in to_terminal(acceptance.blocks([refused], False))
     assert repo.read("baselines/qa.jsonl") == before and len(history()) == 1
 
-    assert offer(run, REASON).anchor_moved
+    assert offer(run, REASON).anchor_moved == (code == 1)
     override = history()[-1].override
     assert override.by == "maintainer" and cause in override.accepted[0]
 
@@ -67,14 +68,37 @@ def test_small_losses_add_up_until_the_anchor_is_moved():
     assert offer(make_run(m=losing(9))).exit_code == 0
 
 
-def test_the_anchor_outlives_new_rows_but_not_a_new_definition():
+def test_the_anchor_outlives_every_edit_of_the_yardstick():
     offer(make_run(m=losing(0))), offer(make_run(m=losing(4)))
     offer(make_run(dataset="d2", m=losing(4, of=210)))
     assert open_project().baseline("qa").rows["r000"].anchor == {"m": 1}
     stricter = make_run(dataset="d2", m=losing(100, of=210))
     stricter.metrics["m"] = MetricInfo("another rubric")
     assert offer(stricter).exit_code == 0
-    assert open_project().baseline("qa").rows["r000"].anchor == {}
+    assert slide() == 4
+    for row_id in ("r000", "r001"):
+        del stricter.rows[row_id]
+    assert offer(stricter).exit_code == 0
+    assert slide() == 4
+
+
+def slide():
+    rows = open_project().baseline("qa").rows.values()
+    return sum(row.anchor["m"] - row.score("m") for row in rows if row.anchor)
+
+
+def test_an_edit_together_with_other_answers_takes_a_reason():
+    offer(make_run(m=losing(0))), offer(make_run(m=losing(4)))
+    both = make_run(system="v2", m=losing(0))
+    both.metrics["m"] = replace(both.metrics["m"], definition="another rubric")
+    assert "could hide a worse system" in offer(both).losses[0]
+    assert offer(both, REASON).path and slide() == 4
+
+
+def test_what_the_policy_blocks_as_inconclusive_takes_a_reason(repo):
+    repo.write("evaltasks.yaml", "on_inconclusive: block")
+    offer(make_run(m=losing(0, of=100)))
+    assert offer(make_run(m=losing(3, of=100))).exit_code == 1
 
 
 def test_a_reason_is_no_override_of_a_task_that_passed():

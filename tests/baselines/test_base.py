@@ -110,7 +110,7 @@ def test_removing_a_task_takes_an_override(repo):
     code, text = gated(make_run(m=GOOD))
     assert code == 2 and "removes the task" in text
     code, text = gated(make_run(m=GOOD), override="retired")
-    assert code == 0 and "remove the task other" in text
+    assert code == 0 and "removes the task" in text
 
 
 def test_removing_a_metric_takes_an_override_but_leaving_a_judge_out_has_none(repo):
@@ -118,7 +118,7 @@ def test_removing_a_metric_takes_an_override_but_leaving_a_judge_out_has_none(re
     repo.write("evaltasks.yaml", "")
     assert gated(make_run(m=GOOD))[0] == 2
     code, text = gated(make_run(m=GOOD), override="it measured nothing")
-    assert code == 0 and "remove the metric j" in text
+    assert code == 0 and "metric j is missing" in text
 
     keyless = make_run(m=GOOD)
     keyless.metrics["j"] = type(keyless.metrics["m"])(judged=True, not_run="no model")

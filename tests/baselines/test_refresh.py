@@ -48,7 +48,7 @@ def test_each_base_gets_its_nearest_entry_and_the_checkout_is_left_alone(repo, p
     assert [mean_at(commit) for commit in (first, between, last)] == [0.625, 0.625, 1]
     assert [entry.commit for entry in history()] == [first, last]
     assert (repo.git("status", "--porcelain"), repo.git("rev-parse", "HEAD")) == ("", last)
-    assert open_project(base="HEAD").base.checkout.joinpath("shop.py").exists()
+    assert open_project(base="HEAD").base.checkout(last).joinpath("shop.py").exists()
 
 
 @pytest.mark.parametrize("later_lands_first", [True, False])
@@ -107,10 +107,12 @@ def test_a_merged_override_does_not_excuse_a_refresh_that_left_something_out(rep
     assert push(make_run(m=GOOD)).exit_code == 0  # the change itself removed the metric
 
 
-def test_a_refresh_that_passes_asks_nobody_for_overrides(repo, push):
-    for _ in range(2):
-        repo.commit()
-        assert push(make_run(m=GOOD), overrides_in=lambda *_: pytest.fail("asked")).path
+def test_an_override_is_recorded_even_when_the_refresh_passes(repo, push):
+    repo.commit()
+    push(make_run(m=GOOD))
+    repo.commit(OVERRIDE)
+    assert not push(make_run(m=GOOD), hour=11).anchor_moved
+    assert history()[-1].override.reason == "on purpose"
 
 
 def test_an_entry_is_of_the_commit_that_it_names(repo, push):

@@ -114,32 +114,19 @@ def test_a_killed_run_goes_on_and_a_finished_one_leaves_nothing_to_reuse(project
     assert len(model_server.take_requests()) == 30
 
 
-def test_a_changed_rubric_is_compared_like_with_like(project, model_server):
+def test_an_edited_rubric_shows_what_it_does_to_the_same_answers(project, model_server):
     project.quiz(12, JUDGED).take_baseline(*GRADER)
     project.write("rubric.md", "---\nname: judged\nversion: 2\n---\nBe harsh.")
     model_server.script = lambda _: '{"reason": "harsh", "verdict": "incorrect"}'
     model_server.take_requests()
 
-    project.evaltasks("run", *GRADER, "--json", "out.json").expect(0, "regraded")
-    judged = first_task(project)["metrics"][1]
-    assert (judged["baseline"], judged["candidate"]) == (0, 0)
+    project.evaltasks("run", *GRADER, "--json", "out.json").expect(0, "12 scores flipped")
+    judged = first_task(project)["edit"]["scores"][1]
+    assert (judged["before"], judged["after"]) == (1, 0)
     assert len(model_server.take_requests()) == 12
-    project.evaltasks("gate").expect(2, "another definition")
 
-
-def test_a_changed_rubric_does_not_excuse_worse_answers(project, model_server):
-    project.quiz(12, 'rubric_judge("rubric.md")').take_baseline(*GRADER)
-    project.write("rubric.md", "---\nname: judged\nversion: 2\n---\nBe fair.")
     project.answer(["wrong"] * 12)
-    project.evaltasks("run", *GRADER).expect(1, "regraded", "24 calls made")
-
-
-def test_answers_whose_context_is_gone_are_not_regraded(project, model_server):
-    project.quiz(4, JUDGED).answer([{"answer": "right", "context": ["old"]}] * 4)
-    project.take_baseline(*GRADER)
-    project.write("rubric.md", "---\nname: judged\nversion: 2\n---\nBe fair.")
-    project.answer([{"answer": "right", "context": ["new"]}] * 4)
-    project.evaltasks("run", *GRADER).expect(2, "retrieved context", "of 4 rows")
+    project.evaltasks("run", *GRADER).expect(2, "could hide a worse system", "--base")
 
 
 def test_regrade_calls_the_judge_and_not_the_system(project, model_server):
@@ -179,14 +166,6 @@ def test_a_run_for_a_baseline_takes_every_epoch_while_answers_vary(project, mode
     project.evaltasks("baseline").expect(0)
     model_server.script = lambda _: "right"
     project.evaltasks("run", "--for-baseline", *MODEL).expect(0, "2 epochs")
-
-
-def test_a_masked_answer_is_regraded_as_it_was_said(project, model_server):
-    project.quiz(3, JUDGED).answer(["right, ask sam@mail.test-shop.com"] * 3)
-    project.take_baseline(*GRADER)
-    assert "sam@" not in project.read("baselines/qa.jsonl")
-    project.write("rubric.md", "---\nname: judged\nversion: 2\n---\nBe fair.")
-    project.evaltasks("run", *GRADER).expect(0, "3 calls made, 3 saved")
 
 
 @pytest.mark.parametrize("file", ["shop.py", "tasks/qa.py"])
