@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from evaltasks.baselines.anchor import with_anchor
@@ -27,6 +28,8 @@ from evaltasks.project.root import locked
 from evaltasks.record.run import Origin, Run
 
 Compare = Callable[[Project, Run], Comparison]
+as_recorded: Compare = partial(comparison_of, for_baseline=True)
+"""Compares the two records as they are, and scores nothing anew."""
 
 
 def accept(
@@ -35,7 +38,7 @@ def accept(
     override: Override | None = None,
     move_anchor: bool = False,
     merged: list[Override] | None = None,
-    compare: Compare = comparison_of,
+    compare: Compare = as_recorded,
 ) -> Acceptance:
     """Write the run as the baseline, unless the gate blocks it and nobody has said why it may.
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from evaltasks.baselines import branch
-from evaltasks.baselines.accept import Compare, accept
+from evaltasks.baselines.accept import Compare, accept, as_recorded
 from evaltasks.baselines.base import FOLDER, Base
-from evaltasks.baselines.comparisons import comparison_of
 from evaltasks.baselines.file import baseline_path
 from evaltasks.baselines.history import Override, sort_history
 from evaltasks.baselines.holdout_uses import push_uses
@@ -32,7 +31,7 @@ class Refresh:
     move_anchor: bool
     overrides_in: Callable[[Path, Sequence[str]], list[Override]]
     """The overrides with which these commits were merged."""
-    compare: Compare = comparison_of
+    compare: Compare = as_recorded
     _asked: dict[tuple[str, ...], list[Override]] = field(default_factory=dict)
 
     def push(self, logs: Sequence[str], tasks: Collection[str]) -> list[Acceptance]:
