@@ -47,7 +47,7 @@ def sides_of(comparison: Comparison, run: Run, baseline: Run) -> Sides:
     for name, cause in lost_metrics(measured, baseline).items() if measured else ():
         lost.setdefault(name, f"by the base's yardstick, {cause}")
     objections = [
-        *smaller_tier(run, baseline, comparison.asked_tier),
+        *smaller_tier(run, comparison.asked_tier or (measured.dataset.tier if measured else None)),
         *lost_rows(before, edit),
         *lost.values(),
     ]

@@ -9,12 +9,11 @@ from evaltasks.record.run import Run
 MOST_REMOVED = 0.1
 
 
-def smaller_tier(run: Run, baseline: Run | None, asked: str | None) -> Iterator[str]:
-    """`asked` is the tier that the command or the base's policy named, if any."""
+def smaller_tier(run: Run, asked: str | None) -> Iterator[str]:
+    """`asked` is the tier that the command named, or else the one that the base runs, if known."""
     if asked == "release" and not run.holdout and run.dataset.path:
         yield f"the holdout was asked for, and the task ran the {run.dataset.tier} tier"
-    full_before = baseline is not None and baseline.dataset.tier == "full"
-    if run.dataset.tier == "smoke" and (asked == "full" or (asked is None and full_before)):
+    if run.dataset.tier == "smoke" and asked == "full":
         yield "the task runs only its smoke tier, where the full one is due"
 
 

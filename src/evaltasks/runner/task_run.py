@@ -64,12 +64,14 @@ class TaskRun:
         with using(passes.session.with_judging(grader=passes.job.roles.get("grader"))):
             outline = outline_of(loaded, baseline)
         tier = passes.tier or tier_due(project, passes.job.name, passes.job.args)
-        found = losses(outline, baseline, tier, project.rules_only)
-        if not found and needs_the_base(outline, baseline):
-            try:
+        try:
+            if not tier and self._base.may_be_smaller(outline):
+                tier = self._base.load().tier
+            found = losses(outline, baseline, tier, project.rules_only)
+            if not found and needs_the_base(outline, baseline):
                 self._base.load()
-            except CannotMeasure as error:
-                return [self._base.objection(error)]
+        except CannotMeasure as error:
+            return [self._base.objection(error)]
         return found
 
     def start(self, early_stop: bool) -> None:

@@ -31,7 +31,7 @@ def outline_of(loaded: Task, baseline: Run) -> Run:
 
 
 def losses(outline: Run, baseline: Run, asked_tier: str | None, rules_only: bool) -> list[str]:
-    found = list(smaller_tier(outline, baseline, asked_tier))
+    found = list(smaller_tier(outline, asked_tier))
     if outline.rows is not baseline.rows:
         found += lost_rows(baseline, difference(baseline, outline))
     # Only our scorers tell their metrics' names before they have run.

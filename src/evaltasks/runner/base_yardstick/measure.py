@@ -22,7 +22,7 @@ from evaltasks.record.pairing import counterparts
 from evaltasks.record.part import Part
 from evaltasks.record.run import Attempt, Run
 from evaltasks.record.usage import Usage
-from evaltasks.runner.base_yardstick.edits import edited_scorers, needs_the_base
+from evaltasks.runner.base_yardstick.edits import edited_scorers, needs_the_base, touches_the_task
 from evaltasks.runner.base_yardstick.kept import keep, kept
 from evaltasks.runner.base_yardstick.matching import (
     Answered,
@@ -71,13 +71,25 @@ class BaseYardstick:
         if task_file := task_file_of(run, root):
             self.edited_scorers = edited_scorers(base, self.commit, run, task_file)
         sliced = bool(self._project.policy.entry(run.task).slices)
-        if not (self.edited_scorers or needs_the_base(run, self.baseline, sliced)):
+        shrunk = (
+            task_file
+            and self.may_be_smaller(run)
+            and touches_the_task(root, self.commit, self.baseline, task_file)
+        )
+        if not (self.edited_scorers or shrunk or needs_the_base(run, self.baseline, sliced)):
             return None
         if not ask and (known := kept(root, run, self.baseline)):
             return replace(known, run=self._project.as_gated(known.run))
         self.add_passes(run, parts or list(map(read_run, run.logs)), ask)
         self.keep(run, found := self.measured(run))
         return found
+
+    def may_be_smaller(self, run: Run) -> bool:
+        """Whether it ran the smoke tier unasked, where the base may run the full one."""
+        return (
+            run.dataset.tier == "smoke" != self.baseline.dataset.tier
+            and "tier" not in self._given.args
+        )
 
     def keep(self, run: Run, measured: Measured) -> None:
         keep(self._project.root, run, self.baseline, measured)

@@ -23,7 +23,7 @@ from evaltasks.baselines.project import Project
 from evaltasks.calls.session import Judging, new_session, using
 from evaltasks.common.errors import UserError
 from evaltasks.common.inspect_quirks import registered_as
-from evaltasks.common.policy import Policy
+from evaltasks.common.policy import Policy, Tier
 from evaltasks.project.policy_file import load_policy
 from evaltasks.project.root import put_on_import_path
 from evaltasks.record.part import Part
@@ -31,6 +31,7 @@ from evaltasks.record.run import Run
 from evaltasks.record.usage import Usage
 from evaltasks.runner.evaluate import evaluate, number_rows
 from evaltasks.runner.jobs import NO_MODEL, Job, find_jobs
+from evaltasks.runner.rows import dataset_of
 from evaltasks.runner.saved import SavedRow, reply_to, with_saved_replies
 from evaltasks.runner.task_file import cause_of
 from evaltasks.scorers.wrapper import measure_of
@@ -56,6 +57,7 @@ class BaseTask:
     epochs: int
     grader: str | None
     model: str | None
+    tier: Tier
 
 
 @dataclass
@@ -90,7 +92,8 @@ class Worker:
         number_rows(loaded)
         grader = self._job.roles.get("grader")
         self._needs_a_model = not all(map(measure_of, loaded.scorer or ()))
-        return BaseTask(list(loaded.dataset), loaded.epochs or 1, grader, self._job.model)
+        tier = dataset_of(loaded).tier
+        return BaseTask(list(loaded.dataset), loaded.epochs or 1, grader, self._job.model, tier)
 
     def score(self, asked: Scoring) -> tuple[Run, Usage]:
         """The run, and all that has been spent by now."""
