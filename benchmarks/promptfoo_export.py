@@ -3,21 +3,18 @@
 Runs the real promptfoo (on PATH) on exports, and `inspect eval` on the same tasks. Both must send
 the model the same messages, and give each row the same score on each rule.
 
-promptfoo tries to call home, so this goes on inside a network namespace with only loopback. The
-model is scripted: it says back a part of its prompt, which passes some rules and fails others.
+The model is scripted: it says back a part of its prompt, which passes some rules and fails others.
 """
 
 import json
-import os
 import shutil
-import socket
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.promptfoo_real import offline, promptfoo_results
 from evaltasks.record.log import read_run
 from tests.support.model_server import ModelServer
 from tests.support.project import REPOSITORY, Project
@@ -38,7 +35,7 @@ AWKWARD = [
 ]
 PROMPTS = {
     "template": '---\ntemperature: 0\n---\nSay {"a": {"b": 1}} {% or #} {{this}}.\n{{{input}}}',
-    "system": "You keep a shop.",
+    "system": "You keep a shop, on the plan {plan}.",
 }
 
 
@@ -57,7 +54,10 @@ def bookstore(root):
 def awkward(root, prompt):
     project = Project(root)
     expected = {"facts": ["izmir|五天", "49.90", "20"]}
-    rows = [{"id": f"r{n}", "input": text, "expected": expected} for n, text in enumerate(AWKWARD)]
+    rows = [
+        {"id": f"r{n}", "input": text, "vars": {"plan": AWKWARD[n % 5]}, "expected": expected}
+        for n, text in enumerate([*AWKWARD, ""])
+    ]
     project.write_jsonl("rows.jsonl", [*rows, {"id": "bare", "input": "Nothing is expected."}])
     project.write("prompt.md", prompt)
     project.task("key_facts(), invented_numbers(), max_length(60)", 'prompt_system("prompt.md")')
@@ -70,15 +70,9 @@ def sent(server):
 
 
 def promptfoo_scores(project):
-    project.env |= {"PROMPTFOO_CONFIG_DIR": str(project.root / ".promptfoo")}
-    project.env |= dict.fromkeys(("PROMPTFOO_DISABLE_TELEMETRY", "PROMPTFOO_DISABLE_UPDATE"), "1")
-    options = ("-c", "out/promptfooconfig.yaml", "-o", "results.json", "--no-cache", "--no-table")
-    done = project.call("promptfoo", "eval", *options)
-    if done.code not in (0, 100):  # 100: some rows failed
-        sys.exit(done.out)
     return {
         (result["metadata"]["id"], metric): score
-        for result in project.read_json("results.json")["results"]["results"]
+        for result in promptfoo_results(project, "out/promptfooconfig.yaml")
         for metric, score in result["namedScores"].items()
     }
 
@@ -107,11 +101,7 @@ def agrees(name, project, task, server, model):
 
 
 def main():
-    if [name for _, name in socket.if_nameindex()] != ["lo"]:
-        inside = 'ip link set lo up && exec "$0" -m benchmarks.promptfoo_export'
-        return subprocess.call(["unshare", "-rn", "sh", "-c", inside, sys.executable])
-    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
-        del os.environ[name]
+    offline("benchmarks.promptfoo_export")
     trials = [
         *(
             (f"awkward text, {name}", partial(awkward, prompt=prompt), "qa")

@@ -22,6 +22,7 @@ from .scorers.judges.scorers import rubric_judge as rubric_judge
 from .scorers.leaks import pii_leak as pii_leak
 from .scorers.length import max_length as max_length
 from .scorers.patterns import patterns as patterns
+from .scorers.promptfoo.scorer import assertions as assertions
 from .scorers.ranking import mrr as mrr
 from .scorers.ranking import ndcg as ndcg
 from .scorers.ranking import recall as recall

@@ -81,6 +81,14 @@ def test_the_next_version_has_the_format_and_columns_of_the_last(tmp_path, suffi
     assert second.plain() == NEW.plain() | {"Plan": "@pro"}
 
 
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet", "yaml", "jsonl"])
+def test_a_row_of_variables_alone_joins_rows_that_have_an_input(tmp_path, suffix):
+    save(path := tmp_path / f"v1.{suffix}", {"question": "q"})
+    new = [Row(input="", vars={"question": "Rain?", "days": days}) for days in (1, 2)]
+    _, *read = load_rows(write_next_version(path, [*load_rows(path), *new]))
+    assert read == new
+
+
 def test_what_people_typed_around_the_rows_stays(tmp_path):
     texts = {}
     for suffix in ("yaml", "json"):

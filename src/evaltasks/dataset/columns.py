@@ -27,6 +27,11 @@ def known_names(fields: Fields) -> list[str]:
     return ["input", "question", *filter(None, fields.values()), *usual, "expected", "answer"]
 
 
+def is_read(column: str) -> bool:
+    """Whether a column that a row keeps as metadata is one that systems or scorers of ours read."""
+    return bool(named([column], ONLY_BY_NAME) or expected.expected_in({column: None}))
+
+
 class Columns:
     """Shapes the records of one file. Faults are ValueErrors, for the caller to place."""
 

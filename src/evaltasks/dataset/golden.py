@@ -15,6 +15,7 @@ from evaltasks.common.policy import Tier
 from evaltasks.dataset.columns import Fields, with_variables
 from evaltasks.dataset.holdout import Ledger
 from evaltasks.dataset.identity import content_line, row_hash
+from evaltasks.dataset.likely import missing_reference_note
 from evaltasks.dataset.load import Source, placed_rows, source_of, unique
 from evaltasks.dataset.media import Media
 from evaltasks.dataset.messages import inspect_messages
@@ -79,7 +80,7 @@ def _dataset(
         from evaltasks.dataset.holdout_hook import watch
 
         watch(name, Ledger.of(file, root), set(lines))
-    info = DatasetInfo(digest(lines), name, tier, sources)
+    info = DatasetInfo(digest(lines), name, tier, sources, missing_reference_note(rows))
     chosen = smoke_rows(rows) if tier == "smoke" else rows
     samples = [_sample(row, lines[row.id], info, media) for row in chosen]
     return MemoryDataset(samples, name=name, location=str(file))

@@ -28,6 +28,7 @@ class Layout:
         self.nested = as_object or not (table or flat or "expected" in self.columns)
         if "expected" in self.columns and not as_object:
             self.columns.setdefault("reference", self.columns["expected"])
+        self.has_input = "input" in self.columns or not records
         if "input" not in self.columns and not self.variables:
             self.columns["input"] = "input"
 
@@ -36,9 +37,13 @@ class Layout:
         record: dict[str, Any] = {}
         expected = line.pop("expected", {})
         if variables:
-            line["vars"] = {name: variables[name] for name in variables.keys() - self.variables}
+            line["vars"] = {
+                name: variables[name] for name in variables if name not in self.variables
+            }
+        if not row.input and self.has_input and self.table:  # an empty cell is a missing input
+            line["input"] = {"vars": line.pop("vars")}
         for field, value in line.items():
-            if value not in ("", {}):
+            if value not in ("", {}) or (field == "input" and self.has_input):
                 record[self.columns.get(field, field)] = self._written(field, value)
         for key, value in expected.items():
             field = key if key in EXPECTED else f"expected.{key}"

@@ -14,7 +14,11 @@ def input_cell(cell: str) -> Any:
     """A chat, or an object that holds the question. Other JSON is what the system is asked."""
     value = cells.literal(cell)
     if isinstance(value, dict):
-        wraps = named(map(str, value), INPUTS) or value.keys() == {"args", "kwargs"}
+        wraps = (
+            named(map(str, value), INPUTS)
+            or value.keys() == {"args", "kwargs"}
+            or _only_vars(value)
+        )
         return value if wraps else cell
     turns = value if isinstance(value, list) else []
     return turns if turns and all(isinstance(t, dict) and "role" in t for t in turns) else cell
@@ -23,6 +27,9 @@ def input_cell(cell: str) -> Any:
 def unwrap_input(row: dict[str, Any]) -> None:
     """An object is variables alone, unless all that it holds is the question."""
     given = {str(key): value for key, value in row["input"].items()}
+    if _only_vars(given):
+        row |= {"input": "", "vars": cells.variables(row) | given["vars"]}
+        return
     arguments, keywords = given.get("args"), given.get("kwargs")
     if len(given) == 2 and isinstance(arguments, list) and isinstance(keywords, dict):
         # As Langfuse records the call of a function.
@@ -37,6 +44,10 @@ def unwrap_input(row: dict[str, Any]) -> None:
         row["input"] = ""
     if given:
         row["vars"] = cells.variables(row) | given
+
+
+def _only_vars(given: dict[str, Any]) -> bool:
+    return len(given) == 1 and isinstance(given.get("vars"), dict)
 
 
 def unwrap_reference(row: dict[str, Any]) -> None:

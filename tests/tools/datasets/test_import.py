@@ -1,42 +1,8 @@
 import pytest
 
-CONFIG = """
-prompts: ['{{question}}']
-defaultTest:
-  assert: [{type: latency, threshold: 10}]
-tests:
-  - vars: {question: [Tea?, Çay?], drink: tea}
-    assert:
-      - {type: icontains, value: '{{drink}}'}
-      - {type: contains-any, value: [hot, warm]}
-      - {type: not-contains, value: coffee}
-      - {type: contains, value: 'a|b'}
-  - file://more/*.csv
-  - file://generate.py
-"""
-
 
 def written(project):
     return [(row["input"], row.get("expected")) for row in project.read_jsonl("out.jsonl")]
-
-
-def test_promptfoo(project, dataset):
-    project.write("config.yaml", CONFIG)
-    table = 'More tests\n\nbody,__EXPECTED1,__expected2\nPens?,"contains-all:ink, nib",note: yes\n'
-    project.write("more/a.csv", table)
-    done = dataset("import", "config.yaml", "out.jsonl")
-    done.expect(0, "config's prompts", "assertion latency", "not-contains (test 1)", "generate.py")
-    done.expect(0, "the assertion contains (test 1)", "vars.drink")
-    tea = {"facts": ["tea", "hot|warm"]}
-    pens = {"reference": "note: yes", "facts": ["ink", "nib"]}
-    assert written(project) == [("Tea?", tea), ("Çay?", tea), ("Pens?", pens)]
-    dataset("import", "config.yaml", "out.jsonl").expect(2, "is not overwritten")
-
-
-def test_a_config_cannot_pull_in_a_file_from_outside(project, dataset):
-    project.write("../private.txt", "mine")
-    project.write("config.yaml", "tests: [{vars: {question: 'file://../private.txt'}}]")
-    dataset("import", "config.yaml", "out.jsonl").expect(2, "is outside")
 
 
 def test_a_row_that_cannot_come_is_listed_and_a_repeat_is_kept(project, dataset):
@@ -70,3 +36,12 @@ def test_trec(project, dataset, topics):
     assert written(project) == [("tea & ink", {"relevant": {"a": 2}})]
     project.write("qrels", "51 0 a 2\n51 Q0 a 1 0.3 run\n")
     dataset("import", "topics", "b.jsonl", "--qrels", "qrels").expect(2, "qrels, line 2: should be")
+
+
+def test_a_column_that_may_hold_the_references_is_named(project, dataset):
+    project.write("in.csv", "question,topic,Doğru Cevap\nTea?,menu,Yes.\nInk?,menu,No.\n")
+    dataset("import", "in.csv", "out.jsonl").expect(0, 'fields={"reference": "Doğru Cevap"}')
+    dataset("check", "in.csv").expect(0, "If the column Doğru Cevap holds it")
+    project.quiz(1).write("rows.jsonl", project.read("out.jsonl"))
+    project.write("shop.py", "def answer(question):\n    return 'Yes.'")
+    project.evaltasks("run").expect(2, "No metric scored any row", "Doğru Cevap")

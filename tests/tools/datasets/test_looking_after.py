@@ -52,15 +52,64 @@ def test_check_finds_each_kind_of_fault_and_shows_no_holdout_text(project, datas
     assert "zebra" not in (done.out + project.read("found.json")).lower()
 
 
+def found(project, dataset, *arguments):
+    dataset("check", *arguments, "--json", "found.json")
+    (result,) = project.read_json("found.json")["datasets"]
+    return {(one["kind"], *one["rows"]) for one in result["findings"]}
+
+
+def test_one_question_in_another_setting_is_no_duplicate(project, dataset):
+    free, pro = {"plan": "free"}, {"plan": "pro"}
+    rows = [
+        *(row("a", LONG, vars=free), held("b", LONG, vars=pro), row("c", LONG, vars=free)),
+        *(row("d", LONG, turns=["Yes."]), row("e", LONG, turns=["No."]), row("f", LONG, goal="x")),
+        row("g", {"text": "Tea?", "rules": LONG * 9, **free}),
+        *(row("h", {"text": "Tea?", "rules": LONG * 9, **pro}), row("i", {"text": "Ink?"})),
+        *(held("j", {"text": "Maps?", "rules": LONG * 9, **pro}), held("k", {"text": "ink"})),
+    ]
+    project.write_jsonl(SET, rows)
+    assert found(project, dataset) == {("duplicate", "a", "c"), ("holdout_leak", "i", "k")}
+
+
+def test_check_reads_turns_and_every_expected_key_from_a_spreadsheet(project, dataset):
+    header = ["id", "input", "reference", "Must not mention", "Patterns", "Turns", "State"]
+    turn = '[{"input": "And?", "expected": {"reference": "No.", "facts": ["yes"]}}]'
+    rows = [
+        ["fine", "Tea?", "It is 5 TL.", "free; gift", r"\d TL", "Hot?\nThanks.", '{"a": 1}'],
+        ["says", "Ink?", "It is free.", "free", "", "", ""],
+        ["lacks", "Maps?", "No.", "", r"\d", "", ""],
+        ["pattern", "Pens?", "", "", "(", "", ""],
+        ["state", "Bags?", "", "", "", "", "paid"],
+        ["turns", "Cups?", "", "", "", '[{"input": "a"},', ""],
+        ["turn", "Hats?", "", "", "", turn, ""],
+    ]
+    write_table(project.root / "set.xlsx", header, rows)
+    assert found(project, dataset, "set.xlsx") == {
+        ("forbidden_in_reference", "says"),
+        ("pattern_not_in_reference", "lacks"),
+        ("fact_not_in_reference", "turn"),
+        *(("unreadable", one) for one in ("pattern", "state", "turns")),
+    }
+
+
+def test_diff_tells_the_plans_of_one_question_apart(project, dataset):
+    project.write("a.csv", "question,plan,forbidden\nTea?,free,gift\n")
+    project.write("b.csv", "question,plan,forbidden\nTea?,pro,\nTea?,free,sale\n")
+    done = dataset("diff", "a.csv", "b.csv", "--field", "vars.plan=plan")
+    done.expect(0, "1 added, 0 removed, 1 changed", 'Tea? {"plan": "pro"}', "gift -> sale")
+    project.write("b.csv", "question,plan,forbidden\nTea?,free,sale\n")
+    dataset("diff", "a.csv", "b.csv").expect(0, "A baseline of the old rows does not cover these")
+
+
 def test_check_says_what_it_could_not_check(project, dataset):
     project.write_jsonl("rows.jsonl", [row("a", "Tea?", relevant=["x"])])
     dataset("check", "rows.jsonl").expect(0, "Not checked: relevant ids", "Not checked: rows in")
     dataset("check").expect(2, "name the file to check")
 
 
-def test_the_sets_of_this_repository_are_sound(dataset, monkeypatch):
-    monkeypatch.chdir(REPOSITORY)
-    dataset("check").expect(0, "OK  datasets/policy_qa/")
+def test_the_sets_of_this_repository_are_sound(project):
+    project.root = REPOSITORY
+    project.evaltasks("dataset", "check").expect(0, "OK  datasets/policy_qa/")
 
 
 def test_near_duplicates_are_those_that_comparing_every_pair_finds():
@@ -85,7 +134,7 @@ def test_diff_shows_changes_but_no_holdout_text(project, dataset):
     project.write_jsonl("v1.jsonl", old)
     project.write_jsonl("v2.jsonl", reversed(new))
     done = dataset("diff", "v1.jsonl", "v2.jsonl", "--json", "diff.json")
-    done.expect(0, "1 added, 1 removed, 2 changed, 1 the same", "- b  Pens?", "holdout -> dev")
+    done.expect(0, "1 added, 1 removed, 2 changed, 1 the same", "- b: Pens?", "holdout -> dev")
     done.expect(0, 'expected.facts: (none) -> ["yes"]')
     assert "zebra" not in done.out + project.read("diff.json")
 

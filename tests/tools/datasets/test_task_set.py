@@ -32,6 +32,7 @@ def shop(project):
 
 def test_check_reads_the_set_as_the_task_does_even_when_the_task_cannot_load_it(shop):
     shop.evaltasks("dataset", "check", "qa").expect(0, "OK  sets/v1.csv: 2 rows")
+    shop.evaltasks("dataset", "check").expect(0, "OK  sets/v1.csv: 2 rows")
     shop.write("sets/v1.csv", ROWS + "a,Başka?,1,free\n")
     shop.evaltasks("dataset", "check", "tasks/qa.py@qa").expect(1, "a is on ")
 

@@ -1,12 +1,14 @@
-from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from evaltasks.cli import draft
 from evaltasks.cli.options import FILE, json_option, task_args_option
+
+if TYPE_CHECKING:
+    from evaltasks.report.model import Report
 
 
 def _fields(
@@ -53,20 +55,21 @@ def check(
 ) -> None:
     """Find repeats, leaks and rows that cannot pass.
 
-    SET is a task's name or a file. With none, checks the newest version of each set in datasets/.
+    SET is a task's name or a file. With none, checks the sets of the project's tasks, and the
+    newest version of each set in datasets/.
     """
     from evaltasks.project.root import project_root
     from evaltasks.tools.datasets import render
     from evaltasks.tools.datasets.check import check
-    from evaltasks.tools.datasets.related_files import newest_sets, prompt_files
-    from evaltasks.tools.datasets.task_set import set_of
+    from evaltasks.tools.datasets.related_files import prompt_files
+    from evaltasks.tools.datasets.task_set import set_of, sets_of_project
 
     root = project_root()
-    found = [set_of(name) for name in sets] or [(path, {}) for path in newest_sets(root)]
+    found = [set_of(name) for name in sets] or sets_of_project(root)
     searched = prompts or prompt_files(root)
     results = [check(source, root, {**own, **fields}, corpus, searched) for source, own in found]
-    reports = ("\n".join(render.checked(result)) for result in results)
-    _give(["\n\n".join(reports)], json_file and {"datasets": list(map(asdict, results))}, json_file)
+    report = [block for result in results for block in render.checked(result)]
+    _give(report, json_file and {"datasets": list(map(asdict, results))}, json_file)
     raise click.exceptions.Exit(int(any(result.blocks for result in results)))
 
 
@@ -104,7 +107,10 @@ def import_(
     """Write another tool's test set as JSONL.
 
     SOURCE is a set of promptfoo, DeepEval, Ragas or OpenAI evals, a BEIR folder, TREC topics
-    with --qrels, or anything that golden reads. TARGET is never overwritten.
+    with --qrels, or anything that golden reads. Nothing is overwritten.
+
+    A promptfoo project also gets a task and its prompt files. Where one of its rows ends up
+    checking nothing, the exit code is 1.
     """
     from evaltasks.tools.datasets import render
     from evaltasks.tools.datasets.importing import import_set
@@ -113,6 +119,7 @@ def import_(
     found, own = (Path(source).absolute(), {}) if Path(source).is_dir() else set_of(source)
     result = import_set(found, target, qrels, {**own, **fields})
     _give(render.imported(result), json_file and asdict(result), json_file)
+    raise click.exceptions.Exit(int(bool(result.unchecked)))
 
 
 @command.command()
@@ -128,10 +135,19 @@ def export(
 ) -> None:
     """Write a task as a promptfoo project."""
     from evaltasks.tools.datasets import render
-    from evaltasks.tools.datasets.to_promptfoo import export
+    from evaltasks.tools.datasets.to_promptfoo.export import export
 
     result = export(task, folder.absolute(), models, args)
     _give(render.exported(result), json_file and asdict(result), json_file)
+
+
+@command.command(hidden=True)
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+def bridge(folder: Path) -> None:
+    """Answer an exported project's requests. Every export's bridge.cjs calls this by its name."""
+    from evaltasks.tools.datasets.to_promptfoo.bridge import serve
+
+    serve(folder)
 
 
 @command.command()
@@ -157,10 +173,11 @@ def rotate(name: str, fresh: Path, fields: dict[str, str | None], json_file: Pat
     _give(render.rotated(result), json_file and asdict(result), json_file)
 
 
-def _give(lines: Iterable[str], value: object, json_file: Path | None) -> None:
+def _give(report: "Report", value: object, json_file: Path | None) -> None:
     from evaltasks.common.files.jsonl import write_json
+    from evaltasks.report.terminal import to_terminal
 
-    click.echo("\n".join(lines))
+    click.echo(to_terminal(report), nl=False)
     if json_file:
         write_json(json_file, value)
 

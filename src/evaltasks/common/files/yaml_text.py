@@ -1,5 +1,6 @@
 """YAML, with limits on nesting and aliases and no silently repeated keys."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,24 @@ from evaltasks.common.validation import plain_key
 MAX_DEPTH = 100
 TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 MAX_ALIASED_VALUES = 1_000_000
+
+
+class Yaml12Loader(yaml.CSafeLoader):
+    """As in YAML 1.2, `no`, `12:30` and a date are text, and `1e3` a number."""
+
+    yaml_implicit_resolvers = {}  # noqa: RUF012
+
+
+for _kind, _pattern in {
+    "null": "~|null|Null|NULL|",
+    "bool": "true|True|TRUE|false|False|FALSE",
+    "int": "[-+]?[0-9]+",
+    "float": r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?",
+    "merge": "<<",
+}.items():
+    _tag = f"tag:yaml.org,2002:{_kind}"
+    Yaml12Loader.add_implicit_resolver(_tag, re.compile(rf"({_pattern})\Z"), None)
+Yaml12Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value))
 
 
 def parse_yaml(text: str, path: Path | str, loader: Any = yaml.CSafeLoader) -> Any:

@@ -9,16 +9,18 @@ from pathlib import Path
 from evaltasks.common.errors import short_path
 from evaltasks.common.files.text import MAX_SETTINGS_BYTES, read_text
 from evaltasks.common.wording import count, some
-from evaltasks.dataset.columns import Fields
+from evaltasks.dataset.columns import ONLY_BY_NAME, Fields, is_read
+from evaltasks.dataset.expected import COLUMNS
 from evaltasks.dataset.holdout import Ledger
+from evaltasks.dataset.likely import missing_reference_note
 from evaltasks.dataset.load import Placed, Source, placed_rows
 from evaltasks.dataset.names import NAMES
 from evaltasks.dataset.row import Row
 from evaltasks.dataset.tiers import ROWS_PER_TAG
-from evaltasks.scorers.matching import has_fact
+from evaltasks.tools.datasets.expectations import faulty_expectations, shown
 from evaltasks.tools.datasets.finding import Finding
 from evaltasks.tools.datasets.related_files import corpus_beside, document_ids
-from evaltasks.tools.datasets.repeats import asked, repeats, words
+from evaltasks.tools.datasets.repeats import questions, repeats, words
 
 SHORTEST_QUOTE = 15
 """In characters. A shorter input, such as `thanks`, is in a prompt by chance."""
@@ -51,7 +53,7 @@ def check(
     findings = [
         *_repeated_ids(placed),
         *repeats(rows),
-        *_failed_facts(rows),
+        *faulty_expectations(rows),
         *(_unknown_documents(rows, document_ids(corpus)) if corpus else ()),
         *_in_prompts(rows, prompts),
         *_thin_tags(rows),
@@ -83,29 +85,12 @@ def _repeated_ids(placed: list[Placed]) -> Iterator[Finding]:
             yield Finding("repeated_id", True, (row_id,), f"{row_id} is on {some(found)}")
 
 
-def _failed_facts(rows: list[Row]) -> Iterator[Finding]:
-    for row in rows:
-        if references := row.expected.reference:
-            missing = [
-                fact
-                for fact in row.expected.facts
-                if not any(has_fact(reference, fact) for reference in references)
-            ]
-            if missing:
-                message = f"{row.id} lacks {_shown(row, missing, 'fact')}"
-                yield Finding("fact_not_in_reference", True, (row.id,), message)
-
-
 def _unknown_documents(rows: list[Row], known: set[str]) -> Iterator[Finding]:
     for row in rows:
         relevant = (document for document, grade in row.expected.relevant.items() if grade > 0)
         if unknown := [document for document in relevant if document not in known]:
-            message = f"{row.id} names {_shown(row, unknown, 'unknown id')}"
+            message = f"{row.id} names {shown(row, unknown, 'unknown id')}"
             yield Finding("not_in_corpus", True, (row.id,), message)
-
-
-def _shown(row: Row, parts: list[str], noun: str) -> str:
-    return count(len(parts), noun) + ("" if row.split == "holdout" else f": {some(parts)}")
 
 
 def _in_prompts(rows: list[Row], prompts: Sequence[Path]) -> Iterator[Finding]:
@@ -113,8 +98,8 @@ def _in_prompts(rows: list[Row], prompts: Sequence[Path]) -> Iterator[Finding]:
     openings = {
         text[at : at + SHORTEST_QUOTE] for text in texts.values() for at in range(len(text))
     }
-    for row in rows if texts else ():
-        question = words(asked(row))
+    for row, (asked, _) in zip(rows, questions(rows), strict=True) if texts else ():
+        question = words(asked)
         if len(question) >= SHORTEST_QUOTE and question[:SHORTEST_QUOTE] in openings:
             names = [name for name, text in texts.items() if question in text]
             # Naming the file would lead the reader to the holdout row's text.
@@ -135,15 +120,16 @@ def _thin_tags(rows: list[Row]) -> Iterator[Finding]:
 
 def _mistyped_columns(rows: list[Row]) -> Iterator[Finding]:
     """`critcal` loads without a fault, as metadata, and protects nothing."""
-    known = {name: field for field, names in NAMES.items() for name in (field, *names)}
+    known = [*ONLY_BY_NAME, "assertions"]
+    known += (name for field, names in (NAMES | COLUMNS).items() for name in (field, *names))
     extras = Counter(
         key for row in rows for part in (row, row.expected) for key in part.model_extra or ()
     )
+    variables = {name for row in rows for name in row.variables}
     for key, rows_with_it in extras.most_common(100):
-        if key not in known and (close := get_close_matches(key.lower(), known, 1, 0.85)):
+        is_meant = key.partition(".")[0] in known or is_read(key) or key in variables
+        if not is_meant and (close := get_close_matches(key.lower(), known, 1, 0.85)):
             message = f"{key}, on {count(rows_with_it, 'row')}, may mean {close[0]}"
             yield Finding("mistyped_column", False, (), message)
-    unused = [key for key in extras if key not in known]
-    if unused and not any(row.expected.facts or row.expected.relevant for row in rows):
-        message = f"no row has facts or relevant ids, and no scorer of ours reads {some(unused)}"
-        yield Finding("mistyped_column", False, (), f"{message}; map a column with --field")
+    if note := missing_reference_note(rows):
+        yield Finding("no_reference", False, (), note)

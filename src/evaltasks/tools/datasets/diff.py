@@ -9,6 +9,7 @@ from typing import Any
 from evaltasks.common.errors import UserError, short_path
 from evaltasks.common.wording import one_line
 from evaltasks.dataset.columns import Fields
+from evaltasks.dataset.expected import expected_in
 from evaltasks.dataset.hub import on_hub
 from evaltasks.dataset.identity import content_line, row_hash
 from evaltasks.dataset.load import Placed, placed_rows, source_of, unique
@@ -94,7 +95,8 @@ def _change(before: Row, after: Row, sides: tuple[_Side, _Side], private: bool) 
         for key in was | now
         if was.get(key) != now.get(key)
     }
-    return _named(after, private, fields, row_hash(before, lines[0]) == row_hash(after, lines[1]))
+    same = row_hash(before, lines[0]) == row_hash(after, lines[1])
+    return _named(after, private, fields, same and expected_in(lines[0]) == expected_in(lines[1]))
 
 
 def _flat(row: Row, line: dict[str, Any]) -> dict[str, Any]:

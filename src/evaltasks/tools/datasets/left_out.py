@@ -1,5 +1,8 @@
 """What an import or export could not carry over."""
 
+WHOLE = "the whole"
+"""Starts the entry for a row that is left out altogether."""
+
 
 class LeftOut(dict[str, list[str]]):
     """Each thing, with the places where it was met."""

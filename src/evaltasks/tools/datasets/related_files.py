@@ -18,9 +18,12 @@ def newest_sets(root: Path) -> list[Path]:
     """The last version of each set under `datasets/`."""
     files = (path for path in root.glob("datasets/**/*") if path.suffix.lower() in READERS)
     versions = sorted((path for path in files if VERSIONED.fullmatch(path.stem)), key=version_of)
-    if not versions:
-        raise UserError("there is no set such as datasets/NAME/v1.jsonl; name the file to check")
-    return sorted({(path.parent, version_of(path)[0]): path for path in versions}.values())
+    return sorted({family_of(path): path for path in versions}.values())
+
+
+def family_of(path: Path) -> tuple[Path, str]:
+    """What the versions of one set share."""
+    return path.parent, version_of(path)[0]
 
 
 def corpus_beside(path: Path) -> Path | None:

@@ -4,7 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from evaltasks.common.hashing import digest
 from evaltasks.common.wording import some
+from evaltasks.dataset.identity import beside_input
 from evaltasks.dataset.row import Row
 from evaltasks.scorers.matching import fold
 from evaltasks.tools.datasets.finding import Finding
@@ -17,25 +19,45 @@ def words(text: str) -> str:
     return NOT_A_WORD.sub(" ", fold(text)).strip()
 
 
-def asked(row: Row) -> str:
-    """Without a system message, which many rows may share."""
-    if isinstance(row.input, str):
-        return row.input
-    turns = [turn for turn in row.input if turn.role != "system"] or row.input
-    return " ".join(turn.text for turn in turns)
+def questions(rows: Sequence[Row]) -> Iterator[tuple[str, str]]:
+    """Each row's question, and its setting: all else that a system is told.
+
+    One question under two settings is no repeat. In a row of variables alone, the question is the
+    variable that takes the most values in the set.
+    """
+    values: dict[str, set[str]] = defaultdict(set)
+    for row in (row for row in rows if not row.input):
+        for name, value in row.variables.items():
+            values[name].add(str(value))
+    rank = {name: (len(found), sum(map(len, found))) for name, found in values.items()}
+    for row in rows:
+        setting = beside_input(row)
+        if not row.input:
+            question = str(setting["vars"].pop(max(setting["vars"], key=rank.__getitem__)))
+        elif isinstance(row.input, str):
+            question = row.input
+        else:  # without a system message, which many rows may share
+            turns = [turn for turn in row.input if turn.role != "system"] or row.input
+            question = " ".join(turn.text for turn in turns)
+            setting |= {"media": media} if (media := row.media) else {}
+        yield question, digest(setting) if setting else ""
 
 
 def repeats(rows: Sequence[Row]) -> Iterator[Finding]:
-    same: dict[str, list[Row]] = defaultdict(list)
-    for row in rows:
-        same[fold(str(row.plain_input)).rstrip("?.! ")].append(row)
+    same: dict[tuple[str, str], list[Row]] = defaultdict(list)
+    asked: dict[tuple[str, str], str] = {}
+    for row, (question, setting) in zip(rows, questions(rows), strict=True):
+        key = fold(str(row.plain_input or question)).rstrip("?.! "), setting
+        same[key].append(row)
+        asked[key] = question
     for twins in same.values():
         if len(twins) > 1:
             yield _duplicates(twins)
     yield from _split_groups(rows)
     # Twins are reported already, so one stands for those on its side of the line.
-    apart = [(n, one) for n, twins in enumerate(same.values()) for one in _one_a_side(twins)]
-    yield from _near(apart)
+    apart = [(n, key, one) for n, key in enumerate(same) for one in _one_a_side(same[key])]
+    texts = [words(asked[key]) for _, key, _ in apart]
+    yield from _near([(n, row) for n, _, row in apart], texts, [key[1] for _, key, _ in apart])
 
 
 def _one_a_side(rows: list[Row]) -> list[Row]:
@@ -60,12 +82,14 @@ def _split_groups(rows: Sequence[Row]) -> Iterator[Finding]:
             yield Finding("holdout_leak", True, ids, f"{_by_side(members)} are in one group")
 
 
-def _near(numbered: list[tuple[int, Row]]) -> Iterator[Finding]:
+def _near(
+    numbered: list[tuple[int, Row]], texts: list[str], settings: list[str]
+) -> Iterator[Finding]:
     rows = [row for _, row in numbered]
     first: dict[str, int] = {}
     groups = [first.setdefault(row.group, n) if row.group else n for n, row in numbered]
-    texts = [words(asked(row)) for row in rows]
-    for left, right, alike in near_pairs(texts, groups, [row.split == "holdout" for row in rows]):
+    sides = [row.split == "holdout" for row in rows]
+    for left, right, alike in near_pairs(texts, groups, sides, settings):
         pair = [rows[left], rows[right]]
         ids, how = (pair[0].id, pair[1].id), f"are {alike:.0%} alike"
         if pair[0].split != pair[1].split:

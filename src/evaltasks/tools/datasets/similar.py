@@ -22,17 +22,23 @@ def likeness(one: str, other: str) -> float:
 
 
 def near_pairs(
-    texts: Sequence[str], groups: Sequence[int], sides: Sequence[bool]
+    texts: Sequence[str], groups: Sequence[int], sides: Sequence[bool], settings: Sequence[str] = ()
 ) -> Iterator[tuple[int, int, float]]:
-    """Each text's nearest on its own side and on the other. Texts of one group make no pair."""
+    """Each text's nearest on its own side and on the other.
+
+    Texts of one group make no pair, and neither do texts of two settings.
+    """
     signatures = np.concatenate(
         [_signatures(texts[at : at + TEXTS_AT_ONCE]) for at in range(0, len(texts), TEXTS_AT_ONCE)]
     )
     group, side = np.array(groups), np.array(sides)
     best, nearest = np.zeros((2, len(texts))), np.zeros((2, len(texts)), dtype=np.int64)
-    for left, right in _candidates(signatures):
+    setting = np.unique(np.array(settings or [""] * len(texts)), return_inverse=True)[1].astype(
+        np.uint64
+    )
+    for left, right in _candidates(signatures, setting):
         agreed = (signatures[left] == signatures[right]).mean(axis=1)
-        agreed[group[left] == group[right]] = 0
+        agreed[(group[left] == group[right]) | (setting[left] != setting[right])] = 0
         across = (side[left] != side[right]).astype(np.int64)
         for one, other in ((left, right), (right, left)):
             better = agreed > best[across, one]
@@ -66,8 +72,10 @@ def _signatures(texts: Sequence[str]) -> NDArray[np.uint16]:
     return np.stack(least, axis=1).astype(np.uint16)
 
 
-def _candidates(signatures: NDArray[np.uint16]) -> Iterator[tuple[NDArray[np.intp], ...]]:
-    keys = np.zeros((BANDS, len(signatures)), np.uint64)
+def _candidates(
+    signatures: NDArray[np.uint16], setting: NDArray[np.uint64]
+) -> Iterator[tuple[NDArray[np.intp], ...]]:
+    keys = np.tile(setting, (BANDS, 1))
     for at, column in enumerate(signatures.T):
         keys[at % BANDS] = keys[at % BANDS] * np.uint64(1_000_003) + column
     for band in range(BANDS):

@@ -1,15 +1,14 @@
 """The golden set that a task's name stands for."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from evaltasks.common.errors import UserError
 from evaltasks.dataset.columns import Fields
 from evaltasks.dataset.hub import on_hub
 from evaltasks.dataset.load import Source, source_of
-
-
-class NoGoldenSet(UserError):
-    """The task's rows do not come from `golden`."""
+from evaltasks.project.policy_file import load_policy
+from evaltasks.tools.datasets.related_files import family_of, newest_sets
 
 
 def set_of(name_or_path: str) -> tuple[Source, Fields]:
@@ -36,7 +35,33 @@ def set_of(name_or_path: str) -> tuple[Source, Fields]:
     for source, fields in reversed(opened):
         if str(source) == location:
             return source, fields
-    raise NoGoldenSet(f"{job.name} does not take its rows from golden(); name the file", job.file)
+    raise UserError(f"{job.name} does not take its rows from golden(); name the file", job.file)
+
+
+def sets_of_project(root: Path) -> list[tuple[Source, Fields]]:
+    """The tasks' sets and those in `datasets/`, each in its newest version."""
+    found: dict[object, tuple[Source, Fields]] = {
+        family_of(path): (path, {}) for path in newest_sets(root)
+    }
+    for name in _task_names(root):
+        # That a task does not load is for a run to say. A check needs none of its packages.
+        with suppress(UserError):
+            source, fields = set_of(name)
+            if isinstance(source, Path):
+                newest, known = found.get(family_of(source), (source, {}))
+                found[family_of(source)] = newest, {**known, **fields}
+    if not found:
+        raise UserError("there is no set such as datasets/NAME/v1.jsonl; name the file to check")
+    return list(found.values())
+
+
+def _task_names(root: Path) -> list[str]:
+    names = list(load_policy(root).tasks)
+    if not (root / "tasks").is_dir():
+        return names
+    from evaltasks.runner.task_file import tasks_in
+
+    return list(dict.fromkeys([*names, *tasks_in(root / "tasks")]))
 
 
 def names_a_task(given: str) -> bool:

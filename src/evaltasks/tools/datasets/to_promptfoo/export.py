@@ -3,12 +3,12 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import anyio
 import inspect_ai
 import yaml
 from inspect_ai import Task
@@ -17,25 +17,33 @@ from inspect_ai.log import EvalPlanStep
 from inspect_ai.util import registry_info
 
 from evaltasks.baselines.project import open_project
+from evaltasks.calls.budget import RunFault
 from evaltasks.calls.prompt_file import PromptSettings, read_prompt_file
+from evaltasks.calls.session import session_finder
 from evaltasks.common.errors import UserError, short_path
 from evaltasks.common.files.jsonl import json_text
 from evaltasks.common.files.text import read_text, write_atomic
 from evaltasks.common.wording import one_line, some
+from evaltasks.dataset.row import Expected
+from evaltasks.dataset.turns import turns_of
+from evaltasks.record.chat import last_question, plain_chat
+from evaltasks.record.samples import vars_of
 from evaltasks.record.stamp import KEY
-from evaltasks.runner.jobs import find_jobs
+from evaltasks.runner.jobs import NO_MODEL, find_jobs
+from evaltasks.scorers.check import Case
 from evaltasks.scorers.wrapper import measure_of
 from evaltasks.systems.function import ProjectFunction
+from evaltasks.systems.lifetime import run_async
+from evaltasks.systems.placeholders import BUILT_IN, as_text, check_placeholders, placeholders
 from evaltasks.systems.reply import parse_reply
-from evaltasks.systems.request import Input
-from evaltasks.tools.datasets import promptfoo_bridge as bridge
+from evaltasks.systems.request import Input, Request
 from evaltasks.tools.datasets.left_out import LeftOut
-from evaltasks.tools.datasets.promptfoo_prompt import (
+from evaltasks.tools.datasets.to_promptfoo import bridge
+from evaltasks.tools.datasets.to_promptfoo.prompt import (
     PROVIDERS,
     nunjucks,
     prompt_values,
     provider,
-    question_in,
     quoted,
 )
 
@@ -65,7 +73,7 @@ def export(name: str, folder: Path, models: Sequence[str], args: dict[str, Any])
     _require_ours(folder)
     project, left = open_project(), LeftOut()
     models = models or [job.model for job in find_jobs(project, [name]) if job.model]
-    job, task = bridge.load_task(name, args, with_model=bool(models))
+    job, task = bridge.load_task(name, args, bridge.STAND_IN if models else NO_MODEL)
     if any((sample.metadata or {}).get("split") == "holdout" for sample in task.dataset):
         raise UserError("the holdout is not exported: only the release tier runs it")
     prompt = _prompt_of(task, project.root)
@@ -90,11 +98,13 @@ def export(name: str, folder: Path, models: Sequence[str], args: dict[str, Any])
         else f"{os.path.relpath(job.file, project.root)}@{job.function}",
         "args": args,
         "with_model": bool(models),
+        "model": models[0] if models and not prompt else None,
         "python": sys.executable,
     }
+    tests = run_async(_tests(task, prompt, left))
     files = {
         bridge.SETTINGS_FILE: json_text(settings),
-        "tests.json": json_text(anyio.run(_tests, task, prompt)),
+        "tests.json": json_text(tests),
         "bridge.cjs": read_text(Path(__file__).with_name("bridge.cjs")),
         **({"prompt.j2": nunjucks(prompt.template)} if prompt else {}),
         "promptfooconfig.yaml": NOTICE + yaml.safe_dump(config, sort_keys=False),
@@ -103,7 +113,7 @@ def export(name: str, folder: Path, models: Sequence[str], args: dict[str, Any])
         write_atomic(folder / file, text)
     labels, where = [one["label"] for one in providers], short_path(folder)
     shown = prompt.name if prompt else None
-    return Exported(job.name, where, len(task.dataset), shown, labels, list(checks), left)
+    return Exported(job.name, where, len(tests), shown, labels, list(checks), left)
 
 
 def _require_ours(folder: Path) -> None:
@@ -143,11 +153,12 @@ def _providers(
     prompt: _Prompt | None, models: Sequence[str], task: str, left: LeftOut
 ) -> list[dict[str, Any]]:
     if prompt is None:
-        for model in models:
-            left.add(f"the model {model}, since the task's system is no prompt")
+        for model in models[1:]:
+            left.add(f"the model {model}: a system that is no plain prompt takes only the first")
         return [{"id": "file://bridge.cjs", "label": task}]
-    if prompt.settings.model_digest:
-        left.add("the prompt's model-digest")
+    for setting in ("model_digest", "reasoning_effort", "reasoning_tokens"):
+        if getattr(prompt.settings, setting):
+            left.add(f"the prompt's {setting.replace('_', '-')}")
     providers = []
     for model in models or filter(None, [prompt.settings.model]):
         if found := provider(model, prompt.settings):
@@ -159,13 +170,16 @@ def _providers(
     return providers
 
 
-async def _tests(task: Task, prompt: _Prompt | None) -> list[dict[str, Any]]:
+async def _tests(task: Task, prompt: _Prompt | None, left: LeftOut) -> list[dict[str, Any]]:
     tests, checks = [], bridge.rule_checks(task)
     for at, sample in enumerate(task.dataset, 1):
+        if prompt and not _is_plain_text(sample):
+            left.add("a row with an image, a file or tool turns", f"row {sample.id or at}")
+            continue
         # Inside an object, promptfoo takes no text for a template.
         row = {"id": str(sample.id or at), "hash": bridge.input_hash(sample)}
         row |= await _values(sample, prompt)
-        unanswered = bridge.case_of(sample, "", {})
+        unanswered = _unanswered(sample)
         asserts = [
             {"type": "javascript", "value": "file://bridge.cjs:check", "metric": name}
             | {"config": {"metric": name}}
@@ -178,16 +192,42 @@ async def _tests(task: Task, prompt: _Prompt | None) -> list[dict[str, Any]]:
     return tests
 
 
-async def _values(sample: Sample, prompt: _Prompt | None) -> dict[str, Any]:
-    turns = sample.input
-    given: Input = (
-        turns if isinstance(turns, str) else [{"role": t.role, "content": t.text} for t in turns]
+def _is_plain_text(sample: Sample) -> bool:
+    return isinstance(sample.input, str) or all(
+        message.role != "tool"
+        and not getattr(message, "tool_calls", None)
+        and all(part.type == "text" for part in message.content_list)
+        for message in sample.input
     )
+
+
+def _unanswered(sample: Sample) -> Case:
+    """Tells which checks apply to the row, or to one of its turns."""
+    case = bridge.plain_case(sample, "", {})
+    with suppress(ValueError):  # the row's run says so
+        later = [turn.expected or Expected() for turn in turns_of(sample.metadata or {})]
+        case.turns = [Case("", "", expected) for expected in later]
+    return case
+
+
+async def _values(sample: Sample, prompt: _Prompt | None) -> dict[str, Any]:
+    turns, metadata = sample.input, sample.metadata or {}
+    given: Input = turns if isinstance(turns, str) else plain_chat(turns)
+    question, variables = last_question(given), vars_of(metadata)
     if prompt is None:
-        return {"question": quoted(question_in(given))}
-    found = await prompt.retriever(question_in(given)) if prompt.retriever else {}
+        return {"question": quoted(question or as_text(variables))}
+    try:
+        wanted = placeholders(prompt.template) - {"question", "context", *BUILT_IN}
+        check_placeholders(wanted, variables, metadata)
+    except RunFault as fault:
+        raise UserError(str(fault), prompt.name) from None
+    found = {}
+    if prompt.retriever:
+        request = Request(str(sample.id), 1, given, session_finder()(), variables)
+        found = await prompt.retriever(question, request)
     reply = parse_reply(
         {**(found if isinstance(found, dict) else {"context": found}), "answer": ""}
     )
     retrieved = reply.model_dump(include={"retrieved", "context"})
-    return {**prompt_values(prompt.template, given, reply.context), "reply": quoted(retrieved)}
+    values = prompt_values(prompt.template, given, reply.context, variables)
+    return {**values, "reply": quoted(retrieved)}

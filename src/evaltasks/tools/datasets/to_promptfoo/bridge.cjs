@@ -10,7 +10,7 @@ let asked = 0;
 
 function start() {
   const program = process.env.PROMPTFOO_PYTHON || settings.python;
-  const args = ["-m", "evaltasks.tools.datasets.promptfoo_bridge", __dirname];
+  const args = ["-m", "evaltasks", "dataset", "bridge", __dirname];
   python = spawn(program, args, { stdio: ["pipe", "pipe", "inherit"] });
   createInterface({ input: python.stdout }).on("line", (line) => {
     const { number, ...reply } = JSON.parse(line);

@@ -1,12 +1,14 @@
 """Runs a task's rule checks, and its system, for an exported promptfoo project.
 
-promptfoo would start Python anew for each assertion. `bridge.cjs` starts this module once
+promptfoo would start Python anew for each assertion. `bridge.cjs` starts `serve` once
 instead, and they exchange one line of JSON a request.
 """
 
 import json
 import os
 import sys
+from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -22,15 +24,16 @@ from evaltasks.common.files.jsonl import parse_json
 from evaltasks.common.files.text import read_text
 from evaltasks.common.files.versions import check_format
 from evaltasks.common.hashing import digest
-from evaltasks.record.samples import question_of, targets_of
-from evaltasks.record.stamp import reply_facts
+from evaltasks.dataset import cells
+from evaltasks.record.samples import failure_of, question_of, targets_of, vars_of
+from evaltasks.record.turns import REPLY_KEY
 from evaltasks.runner.jobs import NO_MODEL, Job, find_jobs
-from evaltasks.scorers.case import expected_of
+from evaltasks.scorers.case import case_of, expected_of
 from evaltasks.scorers.check import Case
 from evaltasks.scorers.judges.measure import RubricCheck
 from evaltasks.scorers.wrapper import Measure, measure_of
+from evaltasks.systems.lifetime import run_async
 from evaltasks.systems.reply import without_reasoning
-from evaltasks.systems.solver import REPLY_KEY
 
 FORMAT = 1
 SETTINGS_FILE = "evaltasks.json"
@@ -38,11 +41,11 @@ STAND_IN = "mockllm/model"
 """Lets a task take the branch that it has for a model, with no key at hand."""
 
 
-def load_task(task: str, args: dict[str, Any], with_model: bool) -> tuple[Job, Task]:
+def load_task(task: str, args: dict[str, Any], model: str) -> tuple[Job, Task]:
     job, *others = find_jobs(open_project(), [task])
     if others:
         raise UserError(f"it has several tasks; name one, as in {task}@{job.name}", task)
-    os.environ["INSPECT_EVAL_MODEL"] = STAND_IN if with_model else NO_MODEL
+    os.environ["INSPECT_EVAL_MODEL"] = model
     return job, job.overridden(args, None, {}).create()
 
 
@@ -52,15 +55,19 @@ def rule_checks(task: Task) -> dict[str, Measure]:
 
 
 def input_hash(sample: Sample) -> str:
-    return digest(question_of(sample.input), 12)
+    """Of all that the system is told."""
+    question, metadata = question_of(sample.input), sample.metadata or {}
+    rest = [vars_of(metadata), cells.column(metadata, "turns")]
+    return digest([question, rest] if any(rest) else question, 12)
 
 
-def case_of(sample: Sample, answer: str, reply: dict[str, Any]) -> Case:
+def plain_case(sample: Sample, answer: str, reply: dict[str, Any]) -> Case:
+    """For an answer that one of promptfoo's own providers gave."""
     metadata = sample.metadata or {}
     expected = expected_of(metadata, targets_of(sample))
     parts = {key: reply.get(key, []) for key in ("retrieved", "context", "tool_calls")}
-    question = question_of(sample.input)
-    return Case(question, without_reasoning(answer), expected, metadata=metadata, **parts)
+    question, answer = question_of(sample.input), without_reasoning(answer)
+    return Case(question, answer, expected, metadata=metadata, vars=vars_of(metadata), **parts)
 
 
 def read_settings(folder: Path) -> dict[str, Any]:
@@ -74,6 +81,8 @@ class Bridge:
     def __init__(self, task: Task):
         self.task, self.checks = task, rule_checks(task)
         self.samples = {str(one.id or at): one for at, one in enumerate(task.dataset, 1)}
+        self.answered: dict[str, Case] = {}
+        """With all their turns and states, which promptfoo has no place for."""
 
     async def serve(self, replies: TextIO) -> None:
         async def reply_to(request: dict[str, Any]) -> None:
@@ -97,7 +106,9 @@ class Bridge:
             raise ValueError("the task has changed since the export; export it again")
         if metric is None:
             return await self._answer(request["id"], sample)
-        outcome = await self.checks[metric](case_of(sample, request["answer"], request["reply"]))
+        answer, reply = request["answer"], request["reply"]
+        case = self.answered.get(reply.get("case")) or plain_case(sample, answer, reply)
+        outcome = await self.checks[metric](replace(case, answer=without_reasoning(answer)))
         passed = outcome.value == 1 or not outcome.applicable
         return {
             "pass": passed,
@@ -110,12 +121,13 @@ class Bridge:
         turns: list[ChatMessage] = (
             [*given] if isinstance(given, list) else [ChatMessageUser(content=given)]
         )
-        state = TaskState(ModelName(NO_MODEL), row_id, 1, given, turns)
+        metadata = deepcopy(sample.metadata or {})
+        state = TaskState(ModelName(NO_MODEL), row_id, 1, given, turns, metadata=metadata)
         state = await self.task.solver(state, _no_model)
-        stored: dict[str, Any] = dict(state.store.items())
-        if failure := reply_facts(stored).failure:
+        if failure := failure_of(state):
             raise ValueError(f"the system failed: {failure}")
-        reply = stored.get(REPLY_KEY, {})
+        self.answered[state.uuid] = case_of(state, targets_of(sample))
+        reply = {**state.store.get(REPLY_KEY, {}), "case": state.uuid}
         return {"output": state.output.completion, "metadata": {"reply": reply}}
 
 
@@ -123,17 +135,11 @@ async def _no_model(*args: Any, **kwargs: Any) -> TaskState:
     raise ValueError("the solver asks a model, which only prompt_system can do in an export")
 
 
-def main(folder: Path) -> None:
+def serve(folder: Path) -> None:
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # what the project's code prints must not be taken for a reply
     settings = read_settings(folder)
     os.chdir(folder / settings["root"])
-    _, task = load_task(settings["task"], settings["args"], settings["with_model"])
-    anyio.run(Bridge(task).serve, replies)
-
-
-if __name__ == "__main__":
-    try:
-        main(Path(sys.argv[1]))
-    except UserError as error:
-        sys.exit(error.message)
+    model = settings.get("model") or (STAND_IN if settings["with_model"] else NO_MODEL)
+    _, task = load_task(settings["task"], settings["args"], model)
+    run_async(Bridge(task).serve(replies))

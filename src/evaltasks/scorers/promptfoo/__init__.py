@@ -1,0 +1,1 @@
+"""promptfoo's rule assertions, with the results that promptfoo gives."""
