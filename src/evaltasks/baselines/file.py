@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from evaltasks.common.errors import UserError
 from evaltasks.common.files.jsonl import read_jsonl, write_jsonl
 from evaltasks.common.files.versions import check_format
+from evaltasks.common.heap import building
 from evaltasks.common.validation import explain
 from evaltasks.record.metric import MetricInfo
 from evaltasks.record.packing import pack, unpack
@@ -43,6 +44,7 @@ def baseline_files(folder: Path) -> list[Path]:
     return sorted(folder.glob("*.jsonl"))
 
 
+@building()
 def read_baseline(path: Path) -> Run:
     lines = read_jsonl(path)
     place, first = next(lines, ("line 1", {}))

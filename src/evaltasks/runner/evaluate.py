@@ -13,7 +13,9 @@ from evaltasks.calls.models import start_model
 from evaltasks.calls.replaying_model import replaying
 from evaltasks.calls.session import Interrupted, Session, using
 from evaltasks.common.errors import UserError
+from evaltasks.common.heap import building
 from evaltasks.common.inspect_quirks import is_model_graded, registered_as
+from evaltasks.record.carried_figures import count_carried_rows
 from evaltasks.record.log import run_of
 from evaltasks.record.packing import pack
 from evaltasks.record.part import Part
@@ -81,8 +83,10 @@ def evaluate(
         raise UserError(f"{job.name} cannot run: {cause_of(error)}") from None
     if not logs or logs[0].status == "cancelled":
         raise Interrupted(INTERRUPTED)
-    store_rates(logs[0])
-    return run_of(logs[0], logs[0].location)
+    with building():
+        count_carried_rows(logs[0])
+        store_rates(logs[0])
+        return run_of(logs[0], logs[0].location)
 
 
 def _started(text: str, session: Session) -> Model | str:
