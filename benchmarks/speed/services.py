@@ -28,12 +28,44 @@ class Service:
             time.sleep(self.seconds)
 
 
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        self.answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+
+    def answer(self, request):
+        if system := re.fullmatch(r"/system/\w+/(\d+)", self.path):
+            self.server.system.work()
+            reply = {"answer": answer(int(re.search(r"\d+", request["input"])[0]), int(system[1]))}
+        elif self.path.startswith("/model/"):
+            self.server.system.work()
+            text = json.dumps(request["messages"])
+            reply = completion(request, reworded(int(re.search(r"Order (\d+)", text)[1]), text))
+        else:
+            self.server.judge.work()
+            reply = completion(request, _verdict(request))
+        self.send(json.dumps(reply))
+
+    def send(self, text, kind="application/json"):
+        data = text.encode()
+        self.send_response(200)
+        self.send_header("Content-Type", kind)
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
+
+
 class Services(ThreadingHTTPServer):
     daemon_threads = True
     request_queue_size = 1024
 
-    def __init__(self):
-        super().__init__(ADDRESS, _Handler)
+    def __init__(self, handler=Handler):
+        super().__init__(ADDRESS, handler)
         self.reset()
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -42,33 +74,6 @@ class Services(ThreadingHTTPServer):
 
     def handle_error(self, request, client_address):
         pass  # a tool hangs up as it exits; a lost reply shows in the counts
-
-
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if system := re.fullmatch(r"/system/\w+/(\d+)", self.path):
-            self.server.system.work()
-            reply = {"answer": answer(int(re.search(r"\d+", request["input"])[0]), int(system[1]))}
-        elif self.path.startswith("/model/"):
-            self.server.system.work()
-            text = json.dumps(request["messages"])
-            reply = _completion(request, reworded(int(re.search(r"Order (\d+)", text)[1]), text))
-        else:
-            self.server.judge.work()
-            reply = _completion(request, _verdict(request))
-        data = json.dumps(reply).encode()
-        self.send_response(200)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(data)))
-        self.end_headers()
-        self.wfile.write(data)
-
-    def log_message(self, *_):
-        pass
 
 
 def _verdict(request):
@@ -82,7 +87,7 @@ def _verdict(request):
     return json.dumps({"reason": "Held against the deadline in the reference.", **verdict})
 
 
-def _completion(request, content):
+def completion(request, content):
     message = {"role": "assistant", "content": content}
     return {
         "id": "completion",

@@ -1,7 +1,7 @@
 """python -m benchmarks.wide WORK [GROUP...]
 
 Times each reader, scorer, solver and command at a usual size and at ten times that. The exit code
-is 1 when a time grew more than fifteenfold.
+is 1 when a CPU time grew more than fifteenfold.
 """
 
 import shutil
@@ -11,13 +11,16 @@ from pathlib import Path
 from benchmarks.dataset_scale import MOST_GROWTH
 from benchmarks.speed.process import Failed, isolate
 from benchmarks.speed.services import Services
-from benchmarks.wide import commands, library
+from benchmarks.wide import commands, library, systems
+from benchmarks.wide.server import WideHandler
 
 GROUPS = {
     job.__name__: job
     for job in (
         *(library.readers, library.scorers, library.decide),
         *(commands.solvers, commands.shapes, commands.commands),
+        *(systems.conversations, systems.streams, systems.replay),
+        *(commands.authoring, commands.yardstick),
     )
 }
 TOO_SHORT_TO_TELL = 0.02
@@ -30,17 +33,20 @@ def costs(work, group, times):
     return GROUPS[group](folder, times)
 
 
+def cell(cost):
+    return f"{cost.seconds:.2f} s, {cost.cpu_seconds:.2f} s of CPU, {cost.megabytes:.0f} MB"
+
+
 def main(work, *groups):
     isolate()
-    Services()
+    Services(WideHandler)
     work, linear = Path(work).absolute(), True
     for group in groups or GROUPS:
         print(f"\n| {group} | Usual | Ten times |\n|---|--:|--:|")
         both = zip(costs(work, group, 1), costs(work, group, 10), strict=True)
         for (name, small), (_, large) in both:
-            cells = (f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB" for cost in (small, large))
-            print(f"| {name} | {' | '.join(cells)} |", flush=True)
-            linear &= large.seconds <= MOST_GROWTH * max(small.seconds, TOO_SHORT_TO_TELL)
+            print(f"| {name} | {cell(small)} | {cell(large)} |", flush=True)
+            linear &= large.cpu_seconds <= MOST_GROWTH * max(small.cpu_seconds, TOO_SHORT_TO_TELL)
     return int(not linear)
 
 

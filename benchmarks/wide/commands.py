@@ -1,20 +1,23 @@
 """What is timed through `evaltasks` and `inspect`. Each job yields names with their costs."""
 
+import json
+import random
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
-from benchmarks.wide.project import JUDGE, RULES, SET, SOLVERS, Project, Shape
-from benchmarks.wide.texts import golden_row
+from benchmarks.wide.project import JUDGE, PROGRAMS, RULES, SET, SOLVERS, Project, Shape
+from benchmarks.wide.texts import golden_row, prose
 from evaltasks.common.files.jsonl import write_jsonl
 
 USUAL = Shape()
 
 
 def solvers(folder, times):
-    for solver in SOLVERS:
-        project = Project(folder / solver, replace(USUAL, rows=USUAL.rows * times, solver=solver))
-        yield f"{solver}, inspect eval", project.inspect("eval tasks/qa.py")
+    for name, solver in SOLVERS.items():
+        project = Project(folder / name, replace(USUAL, rows=USUAL.rows * times, solver=solver))
+        yield f"{name}, inspect eval", project.inspect("eval tasks/qa.py")
         project.evaltasks("baseline")
-        yield f"{solver}, run", project.evaltasks("run")
+        yield f"{name}, run", project.evaltasks("run --fresh")
 
 
 def shapes(folder, times):
@@ -62,6 +65,62 @@ def commands(folder, times):
         "init starter",
     ):
         yield line, project.evaltasks(line, exit_codes=(0, 1))
+
+
+def authoring(folder, times):
+    rows = USUAL.rows * times
+    project = Project(folder, replace(USUAL, rows=rows))
+    project.first_run()
+    project.evaltasks("baseline")
+    yield "try, ten rows of the set", project.evaltasks("try")
+    yield "try --failing", project.evaltasks("try --failing")
+    script = "import evaltasks; assert evaltasks.run().passed"
+    yield "evaltasks.run", project.call(PROGRAMS / "python", "-c", script)
+    project.revise(1)
+    project.evaltasks("run")
+    project.evaltasks("baseline")
+    _lengthen_history(folder / "baselines/history/qa.jsonl", rows)
+    yield "history, a merge for each row", project.evaltasks("history --json h.json --html h.html")
+    corpus = ({"id": n, "text": f"Use code {n}. {prose(f'page {n}', 3000)}"} for n in range(rows))
+    write_jsonl(folder / "corpus.jsonl", corpus)
+    draft = f"dataset draft corpus.jsonl drafts.jsonl --rows {rows // 4}"
+    yield "dataset draft", project.evaltasks(f"{draft} --model openai-api/loop/writer")
+
+
+def yardstick(folder, times):
+    """Under `--base`, with 5% of the answers changed."""
+    project = Project(folder, replace(USUAL, rows=USUAL.rows * times))
+    project.first_run()
+    project.evaltasks("baseline")
+    git = ("git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com")
+    (folder / ".gitignore").write_text("logs\noutput.txt\n__pycache__\n.*/\n")
+    for line in ("init -b main", "add -A", "commit -m main", "switch -c change"):
+        project.call(*git, *line.split())
+    project.revise(1)
+    yield "run, the same yardstick", project.evaltasks("run --base main")
+    rows = [golden_row(row) for row in range(project.shape.rows)]
+    for row in rows[::20]:
+        row["facts"] = row["facts"][:1]
+    write_jsonl(folder / SET, rows)
+    yield "run, 5% of the rows edited", project.evaltasks("run --base main")
+    task = folder / "tasks/qa.py"
+    task.write_text(task.read_text().replace("key_facts()", "key_facts(locale='tr')"))
+    yield "run, a scorer edited too", project.evaltasks("run --base main")
+    yield "gate, after that", project.evaltasks("gate --base main")
+
+
+def _lengthen_history(path, merges):
+    last, draw = json.loads(path.read_text().splitlines()[-1]), random.Random(0)
+    start = datetime(2026, 1, 1, tzinfo=UTC)
+    entries = (
+        {
+            **last,
+            "created": (start + timedelta(hours=merge)).isoformat(),
+            "metrics": {name: draw.uniform(0.8, 0.9) for name in last["metrics"]},
+        }
+        for merge in range(merges)
+    )
+    write_jsonl(path, entries)
 
 
 def _write_inputs(project):

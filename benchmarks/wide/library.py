@@ -61,6 +61,11 @@ def scorers(folder, times):
         evaltasks.ndcg(10),
         evaltasks.recall(10),
         evaltasks.mrr(),
+        evaltasks.forbidden(),
+        evaltasks.patterns(),
+        evaltasks.json_fields(),
+        evaltasks.classification(),
+        evaltasks.final_state(),
     ):
         measure = measure_of(scorer)
         yield measure.name, _cost(lambda measure=measure: anyio.run(_score, measure, cases))
@@ -76,14 +81,29 @@ def decide(folder, times):
 
 
 def _case(row, characters):
-    """The answer is JSON, so that the schema is checked too."""
+    """The answer is JSON, so that its schema and fields are checked too."""
     golden, given = golden_row(row), reply(row, characters)
-    answer = json.dumps({"sentences": given["answer"].split(". ")}, ensure_ascii=False)
+    sentences = {f"s{at}": text for at, text in enumerate(given["answer"].split(". "))}
+    answer = json.dumps({"label": f"topic{row % 7}", **sentences}, ensure_ascii=False)
     calls = [CALL] * (characters // 1000)
-    expected = {key: golden[key] for key in ("reference", "facts", "relevant")}
-    expected = Expected.model_validate({**expected, "tool_calls": calls})
+    expected = {key: golden[key] for key in ("reference", "facts", "relevant")} | {
+        "tool_calls": calls,
+        "forbidden": ["we guarantee", "lifetime warranty|free for ever", "100 days"],
+        "patterns": [r"\b49[.,]90 TL", r"(?i)order \d{6}"],
+        "fields": sentences,
+        "label": f"topic{row % 5}",
+        "state": {"order": sentences},
+    }
     retrieved = given["retrieved"] + [f"other-{n}" for n in range(characters // 300)]
-    return evaltasks.Case(golden["input"], answer, expected, retrieved, given["context"], calls)
+    return evaltasks.Case(
+        golden["input"],
+        answer,
+        Expected.model_validate(expected),
+        retrieved,
+        given["context"],
+        calls,
+        state={"order": dict(sentences)},
+    )
 
 
 async def _score(measure, cases):

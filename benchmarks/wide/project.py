@@ -1,14 +1,18 @@
 """A generated project of a given shape, and the commands that are timed in it."""
 
+import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.speed import process
 from benchmarks.speed.services import URL
-from benchmarks.speed.tools import EVALTASKS, INSPECT_KEYS
+from benchmarks.speed.tools import INSPECT_KEYS
 from benchmarks.wide.texts import golden_row, reply
 from evaltasks.common.files.jsonl import write_jsonl
 
+PROGRAMS = Path(os.environ.get("PROGRAMS") or Path(sys.executable).parent)
+SETTINGS = {**INSPECT_KEYS, "OPENAI_BASE_URL": f"{URL}/model/v1", "OPENAI_API_KEY": "loopback-only"}
 SET = "datasets/qa/v1.jsonl"
 SOLVERS = {
     "python_system": 'python_system("shop:answer", sources=["replies.jsonl"])',
@@ -38,10 +42,37 @@ with Path(__file__).with_name("replies.jsonl").open(encoding="utf-8") as lines:
 
 def answer(question):
     return REPLIES[int(question.split()[1].rstrip(":"))]
+
+def chat(messages):
+    return answer(messages[0]["content"])
+"""
+CLIENT = """
+from openai import AsyncOpenAI
+from shop import answer
+
+client = AsyncOpenAI()
+
+def chat(question):
+    return [{"role": "user", "content": f"{question} {answer(question)['answer']}"}]
+
+async def ask(question):
+    reply = await client.chat.completions.create(model="shop", messages=chat(question))
+    return reply.choices[0].message.content
+
+def streaming(tokens):
+    async def ask(question):
+        more = {"stream": True, "max_tokens": tokens}
+        stream = await client.chat.completions.create(model="shop", messages=chat(question), **more)
+        async for chunk in stream:
+            yield chunk.choices[0].delta.content
+    return ask
+
+short, long = streaming(200), streaming(2000)
 """
 FILES = {
     "evaltasks.yaml": "budget: {tokens: null}\n",
     "shop.py": SHOP,
+    "client.py": CLIENT,
     "prompt.md": "---\nname: shop\nversion: 1\nmodel: openai-api/loop/verdict\n---\nAnswer.\n",
     "rubric.md": "---\nname: judged\nversion: 1\nmodel: openai-api/loop/verdict\n---\nIs it so?\n",
 }
@@ -53,19 +84,20 @@ class Shape:
     characters: int = 1000
     """Of an answer, and of each of its five passages."""
     epochs: int = 1
-    solver: str = "python_system"
+    solver: str = SOLVERS["python_system"]
     scorers: tuple[str, ...] = RULES
+    turns: int = 0
 
 
 class Project:
     def __init__(self, folder, shape):
         self.folder, self.shape = Path(folder), shape
-        solver, scorers = SOLVERS[shape.solver], ", ".join(shape.scorers)
-        task = TASK.format(set=SET, solver=solver, scorers=scorers, epochs=shape.epochs)
+        scorers = ", ".join(shape.scorers)
+        task = TASK.format(set=SET, solver=shape.solver, scorers=scorers, epochs=shape.epochs)
         (self.folder / "tasks").mkdir(parents=True)
         for name, text in {**FILES, "tasks/qa.py": task}.items():
             (self.folder / name).write_text(text)
-        write_jsonl(self.folder / SET, map(golden_row, range(shape.rows)))
+        write_jsonl(self.folder / SET, (golden_row(row, shape.turns) for row in range(shape.rows)))
         self.revise(0)
 
     def replies(self, revision):
@@ -74,12 +106,14 @@ class Project:
     def revise(self, revision):
         write_jsonl(self.folder / "replies.jsonl", self.replies(revision))
 
+    def call(self, program, *arguments, exit_codes=(0,)):
+        return process.run([program, *arguments], self.folder, SETTINGS, exit_codes)
+
     def evaltasks(self, line, exit_codes=(0,)):
-        return process.run([EVALTASKS, *line.split()], self.folder, INSPECT_KEYS, exit_codes)
+        return self.call(PROGRAMS / "evaltasks", *line.split(), exit_codes=exit_codes)
 
     def inspect(self, line):
-        command = [EVALTASKS.with_name("inspect"), *line.split(), "--display", "none"]
-        return process.run(command, self.folder, INSPECT_KEYS)
+        return self.call(PROGRAMS / "inspect", *line.split(), "--display", "none")
 
     def first_run(self):
         """It ends in exit code 2, as there is no baseline. `baseline` then checks its log."""

@@ -31,8 +31,10 @@ def prose(seed, characters):
     return " ".join(sentences)
 
 
-def golden_row(row):
+def golden_row(row, turns=0):
+    later = [prose(f"turn {row} {turn}", 60) for turn in range(turns)]
     return {
+        **({"turns": later} if later else {}),
         "id": f"r{row}",
         "input": f"Order {row}: {prose(f'question {row}', 60)}",
         "reference": prose(f"reference {row}", 150),
