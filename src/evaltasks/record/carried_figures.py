@@ -7,7 +7,7 @@ from inspect_ai.util import registry_create
 from evaltasks.record.carried import carried_scores
 from evaltasks.record.declared_metrics import figures_of
 from evaltasks.record.log_metrics import number_of
-from evaltasks.record.rates import _by_row as scores_by_row
+from evaltasks.record.rates import scores_by_row
 
 
 def count_carried_rows(log: EvalLog) -> None:
