@@ -104,7 +104,7 @@ DEEPEVAL = Tool(
     ("-c", "from importlib.metadata import version; print(version('deepeval'))"),
     _of_deepeval,
     ".deepeval",
-    {"DEEPEVAL_TELEMETRY_OPT_OUT": "1"},
+    {"DEEPEVAL_TELEMETRY_OPT_OUT": "1", "DEEPEVAL_DISABLE_TIMEOUTS": "1"},
     uncached=("--no-cache",),
 )
 FLOOR = Tool(

@@ -50,7 +50,8 @@ def carried_scores(log: EvalLog) -> dict[str, list[tuple[str, Score]]]:
         return {}
     known = cast(dict[str, Any], stopping.metadata)
     firsts = [score_facts(one.samples[0].metadata) for one in log.reductions or () if one.samples]
-    if not all(facts and facts.scoring_pass == known["scoring_pass"] for facts in firsts):
+    same_pass = all(facts and facts.scoring_pass == known["scoring_pass"] for facts in firsts)
+    if not (same_pass and known["scorers"]):  # their names come from a sample that was scored
         return {}
     return {
         str(stop.id): list(

@@ -17,6 +17,7 @@ from inspect_ai.scorer import SampleScore, Score, Target
 from inspect_ai.solver import Generate, TaskState
 from inspect_ai.util import EarlyStop
 
+from evaltasks.calls.inspect_calls import RunningSample, ahead_of_the_sample
 from evaltasks.calls.recordings import Recordings
 from evaltasks.calls.session import Session
 from evaltasks.common.hashing import digest
@@ -87,15 +88,16 @@ class FastPath:
         sample, before = self._samples.pop(id, None), self._recordings.attempt(str(id), epoch)
         if not (sample and before and before.calls):
             return None
-        state = await self._solve(self._state(sample, id, epoch), _no_generate)
-        if _is_unchanged(state, before):
-            try:
-                stop = carry(id, epoch, _carried(sample, state), await self._scores(state))
-            except Exception:  # as a sample, it fails where Inspect can report it
-                pass
-            else:
-                self._count_row()
-                return stop
+        with ahead_of_the_sample(str(id), epoch) as metered:
+            state = await self._solve(self._state(sample, id, epoch), _no_generate)
+            stop = (
+                await self._stop(sample, state, metered) if _is_unchanged(state, before) else None
+            )
+        if metered and metered.made_calls:  # through Inspect, so only a sample records them
+            self._samples.clear()
+        elif stop:
+            self._count_row()
+            return stop
         self._answered[id] = state
         return None
 
@@ -105,7 +107,8 @@ class FastPath:
         self._scorer_names = max(self._scorer_names, list(scores), key=len)
 
     async def complete_task(self) -> dict[str, Any]:
-        return {"scorers": self._scorer_names, "scoring_pass": SCORING_PASS}
+        whole = len(self._scorer_names) == len(self._scorers)
+        return {"scorers": self._scorer_names if whole else None, "scoring_pass": SCORING_PASS}
 
     def _state(self, sample: Sample, row_id: str | int, epoch: int) -> TaskState:
         given = sample.input
@@ -116,6 +119,17 @@ class FastPath:
         return TaskState(
             self._model, row_id, epoch, given, messages, target, metadata=sample.metadata
         )
+
+    async def _stop(
+        self, sample: Sample, state: TaskState, metered: RunningSample | None
+    ) -> EarlyStop | None:
+        if metered:
+            metered.is_scored = True
+        try:
+            scores = await self._scores(state)
+            return carry(state.sample_id, state.epoch, _carried(sample, state), scores)
+        except Exception:  # as a sample, it fails where Inspect can report it
+            return None
 
     async def _scores(self, state: TaskState) -> list[Score]:
         state.scores = {}
