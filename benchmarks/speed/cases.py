@@ -37,6 +37,11 @@ class Case:
         return sum(_deadline(row, self.changed_every) == RIGHT for row in range(self.rows))
 
     @property
+    def fresh_seconds(self):
+        """The waiting alone of a tool that asks and judges every row. None can be quicker."""
+        return self.system_seconds + self.rows / AT_ONCE * self.judge_seconds
+
+    @property
     def changed(self):
         return sum(_is_changed(row, self.changed_every) for row in range(self.rows))
 

@@ -30,12 +30,14 @@ TARGETS = {
     "Large prompt: half the time of promptfoo with its cache": Target(
         "prompt-large", "seconds", 1 / 2, ("promptfoo",)
     ),
-    "Large prompt: a twelfth of the best fresh peer's": Target(
-        "prompt-large", "seconds", 1 / 12, PEERS, "prompt-large-fresh"
+    "Large prompt: a twelfth of a fresh peer's waiting alone": Target(
+        "prompt-large", "seconds", CASES["prompt-large"].fresh_seconds / 12, ()
     ),
     "Prompt: faster than promptfoo with its cache": Target("prompt", "seconds", 1, ("promptfoo",)),
-    "Function: a quarter of the best peer's time": Target("function", "seconds", 1 / 4),
-    "Function: a twentieth of its calls": Target("function", "calls", 1 / 20),
+    "Function: a quarter of a fresh peer's waiting alone": Target(
+        "function", "seconds", CASES["function"].fresh_seconds / 4, ()
+    ),
+    "Function: a twentieth of its calls": Target("function", "calls", 2000 / 20, ()),
     "No request changed: no call, with no key": Target("unchanged", "calls", 0, ()),
     "Refresh: a fifth of the calls of asking every row once": Target("refresh", "calls", 400, ()),
     "Fresh runner: a fifth of the best peer's time": Target("fresh", "seconds", 1 / 5),
@@ -44,6 +46,10 @@ TARGETS = {
     "Every answer changed: no slower than the best peer": Target("changed", "seconds", 1),
     "Harness: no slower than promptfoo": Target("harness", "seconds", 1, ("promptfoo",)),
     "Harness: 60% of promptfoo's memory": Target("harness", "megabytes", 0.6, ("promptfoo",)),
+    **{
+        f"`{name}`: within 5% of the previous release": Target(name, "seconds", 1.05, ("previous",))
+        for name in ("fresh", "changed", "harness", "gate-small", "gate-large")
+    },
     "Small `gate`: twice `inspect --version`": Target(
         "gate-small", "seconds", 2, ("inspect",), "start"
     ),

@@ -8,6 +8,7 @@ from typing import Any
 from inspect_ai import Task, task, task_with
 from inspect_ai.model import Model, get_model
 
+from evaltasks.baselines.log_files import BASE_FOLDER
 from evaltasks.calls.inspect_calls import meter_inspects_calls
 from evaltasks.calls.models import start_model
 from evaltasks.calls.replaying_model import replaying
@@ -32,7 +33,6 @@ from evaltasks.scorers.judges.role import parse_role
 from evaltasks.scorers.wrapper import measure_of
 
 DEFAULT_CONCURRENCY = 16
-REGRADED_FOLDER = "regraded"
 INTERRUPTED = "interrupted. The replies and verdicts so far are kept: run again to go on"
 
 Adapt = Callable[[Task], Task]
@@ -54,7 +54,7 @@ def evaluate(
         if session.judging.off:
             loaded = _without_inspects_judges(loaded)
         label = job.name + (f", repeat {part.round}" if part and part.round > 1 else "")
-        label += ", regrading the baseline" * (log_dir.endswith(f"/{REGRADED_FOLDER}"))
+        label += ", by the base's yardstick" * (BASE_FOLDER in log_dir)
         loaded = _with_replay(adapt(loaded) if adapt else loaded, session)
         count_row = row_counter(loaded, label)
         return with_progress(with_fast_path(loaded, session, count_row), count_row)
