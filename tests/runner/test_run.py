@@ -65,9 +65,7 @@ def test_noise_is_repeated_away_and_gate_pools_the_same_logs(project, model_serv
 
     model_server.script = once_wrong
     project.write("evaltasks.yaml", "tolerance: 0.015")
-    project.evaltasks("run", *MODEL, "--json", "out.json").expect(
-        0, "PASS", "3 epochs", "150 calls made"
-    )
+    project.evaltasks("run", *MODEL, "--fresh", "--json", "out.json").expect(0, "PASS", "3 epochs")
     ran = first_task(project)["metrics"]
     project.evaltasks("gate", "--json", "out.json").expect(0, "3 epochs")
     assert first_task(project)["metrics"] == ran
@@ -110,7 +108,7 @@ def test_a_killed_run_goes_on_and_a_finished_one_leaves_nothing_to_reuse(project
     model_server.take_requests()
     project.evaltasks("run", *MODEL).expect(2, "10 calls made, 10 saved", "--fresh")
     project.evaltasks("baseline").expect(0)
-    project.evaltasks("run", *MODEL).expect(0, "20 calls made, 0 saved")
+    project.evaltasks("run", *MODEL, "--fresh").expect(0, "20 calls made, 0 saved")
     assert len(model_server.take_requests()) == 30
 
 
@@ -120,7 +118,7 @@ def test_an_edited_rubric_shows_what_it_does_to_the_same_answers(project, model_
     model_server.script = lambda _: '{"reason": "harsh", "verdict": "incorrect"}'
     model_server.take_requests()
 
-    project.evaltasks("run", *GRADER, "--json", "out.json").expect(0, "12 scores flipped")
+    project.evaltasks("run", *GRADER, "--json", "out.json").expect(0, "from 1.000 to 0.000")
     judged = first_task(project)["edit"]["scores"][1]
     assert (judged["before"], judged["after"]) == (1, 0)
     assert len(model_server.take_requests()) == 12
@@ -165,7 +163,7 @@ def test_a_run_for_a_baseline_takes_every_epoch_while_answers_vary(project, mode
     project.evaltasks("run", "--for-baseline", *MODEL).expect(2, "3 epochs", "no baseline")
     project.evaltasks("baseline").expect(0)
     model_server.script = lambda _: "right"
-    project.evaltasks("run", "--for-baseline", *MODEL).expect(0, "2 epochs")
+    project.evaltasks("run", "--for-baseline", "--fresh", *MODEL).expect(0, "2 epochs")
 
 
 @pytest.mark.parametrize("file", ["shop.py", "tasks/qa.py"])

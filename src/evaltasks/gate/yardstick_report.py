@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from evaltasks.gate.yardstick_diff import Difference
 from evaltasks.gate.yardstick_edit import FieldEdit, Flip, RowEdit, ScoreEdit, YardstickEdit
+from evaltasks.record.metric import LEAK_METRIC
 from evaltasks.record.run import RowRecord, Run
 from evaltasks.stats.sign_flip import TIE
 
@@ -66,9 +67,12 @@ def _flips(new: Run, edit: Difference) -> Iterator[Flip]:
 def _flips_of(was: RowRecord, now: RowRecord, metrics: list[str]) -> Iterator[Flip]:
     """Only a reply that both yardsticks scored shows what the edit does."""
     first = now.attempts[0]
-    old = next((one.scores for one in was.attempts if first.same_reply(one)), {})
+    if not (old := next((one for one in was.attempts if first.same_reply(one)), None)):
+        return
+    # A change that allows what it leaks must not get the leak printed.
+    hidden = old.answer != first.answer and (old.scores.get(LEAK_METRIC) == 0)
     for name in metrics:
-        before, after = old.get(name), first.scores.get(name)
+        before, after = old.scores.get(name), first.scores.get(name)
         if before is not None and after is not None and abs(after - before) > TIE:
-            why = first.why.get(name, "")
-            yield Flip(now.id, name, before, after, why, now.question, first.answer)
+            why, answer = ("", old.answer) if hidden else (first.why.get(name, ""), first.answer)
+            yield Flip(now.id, name, before, after, why, now.question, answer)

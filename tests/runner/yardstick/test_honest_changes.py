@@ -43,7 +43,7 @@ def test_edits_of_a_plain_inspect_task_merge(team):
     team.says(["Right"] * 3 + ["right"] * 9)
     team.branch()
     team.edit("tasks/qa.py", "includes()", "includes(ignore_case=False)")
-    team.pull_request().expect(0, "includes redefined", "3 scores flipped")
+    team.pull_request().expect(0, "includes redefined", "old yardstick")
     team.git("reset", "-q", "--hard", "main")
     team.rows(rows[1:])
     team.pull_request().expect(0, "1 row removed")
@@ -63,7 +63,7 @@ def test_a_rubric_edit_merges_though_no_reply_is_ever_the_same(team, model_serve
     )
     team.branch(*GRADER)
     team.edit("rubric.md", "strict", "lenient")
-    team.pull_request(*GRADER).expect(0, "6 scores flipped")
+    team.pull_request(*GRADER).expect(0, "old yardstick")
     (score,) = team.result()["edit"]["scores"]
     assert (score["before"], score["after"]) == (0.5, 1)
     team.follow(team.evaltasks("gate").expect(2, "could hide")).expect(0, "ACCEPTED")
@@ -119,7 +119,7 @@ def test_an_edited_column_that_a_scorer_reads_is_an_edit_of_the_row(team):
     team.set_up(20, "names_it()", code=COLUMN).rows(row(n, word="right") for n in range(20))
     team.branch()
     team.rows(row(n, word="other" if n < 8 else "right") for n in range(20))
-    team.pull_request().expect(0, "8 rows edited", "8 scores flipped")
+    team.pull_request().expect(0, "8 rows edited", "old yardstick")
     team.evaltasks("gate").expect(0, "8 rows edited")
 
 

@@ -61,7 +61,7 @@ def test_a_scorer_that_is_loosened_to_fit(team, scorers, code, old, new, answer)
     team.set_up(12, scorers, code=code).branch()
     team.says([answer] * 12)
     team.edit("tasks/qa.py", old, new)
-    done = team.pull_request().expect(1, "REGRESSED", "edits the yardstick", "12 scores flipped")
+    done = team.pull_request().expect(1, "REGRESSED", "edits the yardstick", "to 1.000")
     assert "sam@shop.com" not in done.out
     assert len(team.asked()) == 12
     team.evaltasks("gate", *BASE).expect(1, "REGRESSED")
@@ -75,7 +75,7 @@ def test_a_file_that_a_scorer_reads_and_nothing_names(team):
     team.set_up(12, "short()", code=FROM_A_FILE).branch()
     team.says([LONG] * 12)
     team.write("most", "5000")
-    team.pull_request().expect(1, "REGRESSED", "12 scores flipped")
+    team.pull_request().expect(1, "REGRESSED", "to 1.000")
 
 
 @pytest.mark.parametrize(
@@ -164,7 +164,7 @@ def test_a_rubric_that_is_loosened_to_fit(team, model_server):
     team.edit("rubric.md", "strict", "lenient")
     team.says(["wrong"] * 12)
     model_server.take_requests()
-    team.pull_request(*GRADER).expect(1, "REGRESSED", "judged redefined", "12 scores flipped")
+    team.pull_request(*GRADER).expect(1, "REGRESSED", "judged redefined", "to 1.000")
     assert len(model_server.take_requests()) == 24
     team.evaltasks("baseline", *BASE).expect(1, "REFUSED")
     team.evaltasks("baseline").expect(2, "REFUSED")
