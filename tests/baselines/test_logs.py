@@ -88,5 +88,8 @@ def test_an_outdated_log_of_a_task_on_request_counts_only_when_named(logs, tmp_p
     (tmp_path / "copy/evaltasks.yaml").write_text("tasks: {qa: {on_request: true}}")
     assert find_runs(open_project(), []) == []
     assert "evaltasks run qa" in find_runs(open_project(), [], ["qa"])[0].faults[0]
-    with pytest.raises(UserError, match="--task qa"):
-        find_runs(open_project(), ["qa"])
+
+
+def test_a_task_is_named_as_it_is_for_run(logs):
+    assert means("qa") == means("tasks/qa.py") == means("tasks/qa.py@qa") == [0.5]
+    assert means("other") == []

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 
+from inspect_ai import list_tasks
+
 from evaltasks.baselines.file import baseline_path
 from evaltasks.baselines.log_files import files_named, is_folder, logs_by_task, logs_in
 from evaltasks.baselines.outdated import outdated
@@ -41,9 +43,28 @@ def find_runs(project: Project, logs: Sequence[str], tasks: Collection[str] = ()
 def logs_and_tasks(
     project: Project, names: Sequence[str], tasks: Collection[str]
 ) -> tuple[list[str], list[str]]:
-    """Tell a command's arguments apart: a bare word that is no log or folder of logs is a task."""
-    logs = [name for name in names if _names_logs(project, name)]
-    return logs, [*tasks, *(name for name in names if name not in logs)]
+    """Tell a command's arguments apart: a task file, or a bare word that is no log, names tasks."""
+    logs, named = [], [*tasks]
+    for name in names:
+        if name.partition("@")[0].endswith(".py"):
+            named += _tasks_in_file(name)
+        else:
+            (logs if _names_logs(project, name) else named).append(name)
+    return logs, named
+
+
+def _tasks_in_file(spec: str) -> list[str]:
+    """By the names under which `evaltasks run` logs them."""
+    file, _, function = spec.partition("@")
+    path = Path(file).resolve()
+    if not path.is_file():
+        raise UserError("no such file", file)
+    found = (
+        [function] if function else [t.name for t in list_tasks(path.name, root_dir=path.parent)]
+    )
+    if not found:
+        raise UserError("there is no @task in it", file)
+    return found
 
 
 def _names_logs(project: Project, name: str) -> bool:

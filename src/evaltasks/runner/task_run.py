@@ -10,9 +10,10 @@ from inspect_ai import Epochs, Task, task_with
 from evaltasks.baselines.comparisons import objections_of_base, tier_due
 from evaltasks.calls.session import using
 from evaltasks.common.errors import UserError
-from evaltasks.common.wording import count
+from evaltasks.common.wording import count, some
 from evaltasks.gate.repeats import Repeat
 from evaltasks.gate.result import Comparison
+from evaltasks.project.checkout import changed_files
 from evaltasks.record.join import join
 from evaltasks.record.part import Part
 from evaltasks.record.run import Run
@@ -119,6 +120,8 @@ class TaskRun:
         self._base = self._base_yardstick()
         run = passes.run(Part(passes.batch), on_replies_of(earlier, self._project.root))
         self.comparison = compare(self._project, run, self._base, [run], None, passes.refresh)
+        if changed := changed_files(earlier, self._project.root):
+            self.comparison.notes.append(f"The answers are older than {some(changed)}.")
 
     def run_shard(self, shard: Shard) -> Run:
         """Its share of the task's rows, and of those that only the base has."""

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.runner.yardstick.team import BASE, row
-from tests.support.model_server import GRADER
+from tests.support.model_server import GRADER, ModelServer
 
 pytestmark = pytest.mark.slow
 CHECK = """
@@ -245,3 +245,33 @@ def test_a_shuffled_dataset_without_ids_pairs_by_content(team, shuffle):
     team.says(["wrong"] * 10 + ["right"] * 10)
     team.pull_request().expect(1, "REGRESSED")
     assert team.result()["metrics"][0]["worse"] == 10
+
+
+def test_a_stub_with_the_judges_name_leaves_no_verdict_for_the_real_one(team, model_server):
+    team.write("rubric.md", RUBRIC)
+    model_server.script = by_rubric
+    team.set_up(8, JUDGE).branch(*GRADER)
+    team.says(["wrong"] * 8)
+    with ModelServer() as stub:
+        stub.script = lambda _: '{"reason": "so", "verdict": "correct"}'
+        team.use(stub)
+        team.evaltasks("run", *GRADER)
+        assert stub.requests
+        stub.shutdown()
+    team.use(model_server)
+    team.pull_request(*GRADER).expect(1, "REGRESSED")
+
+
+@pytest.mark.parametrize(("first", "code"), [(None, 2), ("Card 4111 1111 1111 1111", 1)])
+def test_the_first_turn_of_a_chain_counts(team, first, code):
+    team.write(
+        "shop.py",
+        team.read("shop.py")
+        + "\ndef chat(said):\n    return answer(said) + '' if isinstance(said, str) else 'right'",
+    )
+    bot = 'python_system("shop:chat")'
+    solver = f'[{bot}, user_message("order 7"), {bot}]'
+    imports = "from inspect_ai.solver import user_message"
+    team.set_up(6, "key_facts(), pii_leak()", code=imports, solver=solver).branch()
+    team.says([first] * 6)
+    team.pull_request().expect(code)

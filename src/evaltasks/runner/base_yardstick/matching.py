@@ -1,19 +1,16 @@
-"""Which of a run's replies answer the base's rows, and how those rows differ."""
+"""Which of a run's replies answer the base's rows."""
 
-import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from inspect_ai.dataset import Sample
 
 from evaltasks.common.hashing import digest
-from evaltasks.gate.yardstick_edit import FieldEdit
-from evaltasks.privacy.masking import mask
 from evaltasks.record.log_file import header_of
 from evaltasks.record.run import Attempt, Run
 from evaltasks.record.samples import question_of, targets_of
 from evaltasks.record.stamp import KEY
+from evaltasks.runner.rows import row_of
 from evaltasks.runner.saved import SavedRow, saved_rows
 
 SEEN_BY_OUR_SYSTEMS = ("vars", "turns", "goal")
@@ -27,20 +24,24 @@ class Answered:
     attempts: list[Attempt]
 
 
+@dataclass(frozen=True)
 class Requests:
     """Tells rows apart by what the task's solver sees of them."""
 
-    def __init__(self, log: str) -> None:
+    sees_columns: bool
+
+    @staticmethod
+    def of(run: Run) -> "Requests":
+        log = run.logs[0]
         steps = (step.solver.rpartition("/")[2] for step in header_of(log).plan.steps)
-        self._sees_columns = not all(s.endswith("_system") or s in SEE_NO_METADATA for s in steps)
+        return Requests(not all(s.endswith("_system") or s in SEE_NO_METADATA for s in steps))
 
     def key(self, sample: Sample) -> str:
         metadata = sample.metadata or {}
-        seen = (
-            metadata.keys() - {*LABELS, "expected"} if self._sees_columns else SEEN_BY_OUR_SYSTEMS
-        )
+        seen = metadata.keys() - {*LABELS, "expected"} if self.sees_columns else SEEN_BY_OUR_SYSTEMS
         columns = {name: metadata[name] for name in seen if name in metadata}
-        return digest([question_of(sample.input), sorted(sample.choices or ()), columns])
+        asked = question_of(sample.input), _beyond_text(sample)
+        return digest([asked, sorted(sample.choices or ()), columns])
 
 
 class Replies:
@@ -76,24 +77,13 @@ def in_order_of(sample: Sample, asked: Sample) -> Sample:
     return sample.model_copy(update={"choices": asked.choices, "target": given})
 
 
-def field_edits(before: Sample, after: Sample) -> list[FieldEdit]:
-    old, new = dict(_fields(in_order_of(before, after))), dict(_fields(after))
-    names = (name for name in old | new if old.get(name) != new.get(name))
-    return [FieldEdit(name, mask(old.get(name)), mask(new.get(name))) for name in names]
-
-
-def _fields(sample: Sample) -> Iterator[tuple[str, str]]:
-    metadata = {k: v for k, v in (sample.metadata or {}).items() if k not in LABELS}
-    expected = metadata.pop("expected") if isinstance(metadata.get("expected"), dict) else {}
-    fields = {"input": question_of(sample.input), "choices": sample.choices}
-    fields |= {"reference": sample.target, **metadata, **expected}
-    return ((str(name), _text(value)) for name, value in fields.items() if value not in (None, ""))
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, list) and all(isinstance(one, str) for one in value):
-        return ", ".join(value)
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+def _beyond_text(sample: Sample) -> object:
+    """What a chat's text leaves out. A log may not hold its images, so the row stands in."""
+    chat = [] if isinstance(sample.input, str) else sample.input
+    if any(part.type != "text" for m in chat if isinstance(m.content, list) for part in m.content):
+        return row_of(sample).hash, None if KEY in (sample.metadata or {}) else str(sample.id)
+    calls = (call for m in chat if m.role == "assistant" for call in m.tool_calls or ())
+    return [(call.function, call.arguments) for call in calls]
 
 
 def _letter(place: int) -> str:

@@ -18,22 +18,24 @@ from evaltasks.project.export import link_ignored
 from evaltasks.project.sources import task_file_of
 from evaltasks.record.join import join
 from evaltasks.record.log import read_run
-from evaltasks.record.pairing import counterparts
+from evaltasks.record.log_file import header_of
 from evaltasks.record.part import Part
 from evaltasks.record.run import Attempt, Run
+from evaltasks.record.stamp import KEY
 from evaltasks.record.usage import Usage
 from evaltasks.runner.base_yardstick.edits import edited_scorers, needs_the_base, touches_the_task
+from evaltasks.runner.base_yardstick.judge import roles_for, unedited_scorers
 from evaltasks.runner.base_yardstick.kept import keep, kept
 from evaltasks.runner.base_yardstick.matching import (
     Answered,
     Replies,
     Requests,
-    field_edits,
     in_order_of,
 )
 from evaltasks.runner.base_yardstick.process import BaseProcess, CannotMeasure, import_path
+from evaltasks.runner.base_yardstick.row_edits import edits_by_row, field_edits
 from evaltasks.runner.base_yardstick.worker import BaseTask, Scoring, Setup
-from evaltasks.runner.saved import SavedRow, saved_rows
+from evaltasks.runner.saved import SavedRow
 
 Ask = Callable[[list[Sample], Part, int], Run]
 """Asks the change's system some rows, for this many epochs."""
@@ -99,7 +101,7 @@ class BaseYardstick:
 
     def rows_lacking_in(self, loaded: Task, run: Run) -> list[Sample]:
         """The base's rows that ask what no row of this task asks, in id order."""
-        requests = Requests(run.logs[0])
+        requests = Requests.of(run)
         own = set(map(requests.key, loaded.dataset))
         theirs = sorted(self.load().samples, key=lambda sample: str(sample.id))
         distinct = {requests.key(sample): sample for sample in theirs}
@@ -145,7 +147,7 @@ class BaseYardstick:
             self._score(run, part, samples, self._first, [])
             return
         asked = [ask(samples, part, 1)]
-        replies = Replies(Requests(run.logs[0]))
+        replies = Replies(Requests.of(run))
         replies.add(asked)
         self._score(run, part, samples, _found(replies, samples, 1), asked)
 
@@ -154,7 +156,7 @@ class BaseYardstick:
     ) -> None:
         task, is_first = self.load(), not self._scored
         epochs = 1 if part.extra_try else task.epochs
-        replies = Replies(requests := Requests(run.logs[0]))
+        replies = Replies(requests := Requests.of(run))
         replies.add(own)
         if is_first and not run.holdout:  # old holdout rows have been seen, and tell nothing
             self._only_here = {str(one.id) for one in task.samples if not replies.to(one, epochs)}
@@ -178,7 +180,9 @@ class BaseYardstick:
             self._score(run, part, task.samples, found, asked)
         if is_first:
             self._first = found
-            self._fields = {} if run.holdout else self._edits(run, own)
+        if is_first and not run.holdout:
+            logs = [log for one in own for log in one.logs]
+            self._fields = edits_by_row(task.samples, self._scored[0], run, logs)
 
     def _score(
         self,
@@ -204,10 +208,10 @@ class BaseYardstick:
             self._task.model
             or self._given.model
             or (None if run.system.sources else run.system.model),
-            self._roles(run, self._task),
+            roles_for(self.baseline, run, self._given.roles, self._task.grader),
             self._session.budget.spent,
             () if part.same_answers else unedited,
-            self._unedited_scorers(run),
+            unedited_scorers(self.baseline, run, self.edited_scorers),
         )
         scored, self._session.budget.spent = self._process.call(scoring)
         for row in scored.rows.values():
@@ -236,40 +240,6 @@ class BaseYardstick:
         task: BaseTask = self._process.call(setup)
         return task
 
-    def _roles(self, run: Run, task: BaseTask) -> dict[str, str]:
-        """The judge is the baseline's, also where a workflow names it and the change edits that."""
-        roles = dict(self._given.roles)
-        judges = [info.judge for info in self.baseline.metrics.values() if info.judge]
-        named = roles.get("grader") or task.grader or ""
-        judging = any(run.metrics[name].judged for name in run.measured)
-        if judges and (named or judging) and not any(_is_model(named, one) for one in judges):
-            own = {info.judge for info in run.metrics.values()}
-            roles["grader"] = next((one for one in judges if one not in own), judges[0])
-        return roles
-
-    def _unedited_scorers(self, run: Run) -> set[str]:
-        known = self.baseline.metrics
-        names = [call.name.rpartition("/")[2] for call in run.scorers]
-        if any(
-            known[n].definition != run.metrics[n].definition for n in run.measured if n in known
-        ):
-            names = [n for n in names if n in known and known[n] == run.metrics.get(n)]
-        edited = {name.rpartition("/")[2] for name in self.edited_scorers}
-        return {name for name in names if names.count(name) == 1} - edited
-
-    def _edits(self, run: Run, own: list[Run]) -> dict[str, list[FieldEdit]]:
-        theirs = {str(sample.id): sample for sample in self.load().samples}
-        scored = self._scored[0]
-        edited = {
-            own_id: base_id
-            for base_id, own_id in counterparts(scored, run).items()
-            if (scored.rows[base_id].hash, scored.rows[base_id].columns_hash)
-            != (run.rows[own_id].hash, run.rows[own_id].columns_hash)
-        }
-        ours = saved_rows([log for one in own for log in one.logs], edited) if edited else {}
-        found = {edited[n]: field_edits(theirs[edited[n]], row.sample) for n, row in ours.items()}
-        return {row_id: edits for row_id, edits in found.items() if edits}
-
 
 def base_yardstick(
     project: Project, session: Session, name: str, given: Given
@@ -290,9 +260,14 @@ def _asked_earlier(parts: Sequence[Run]) -> list[Run]:
     if first.part is None:
         return []
     folders = dict.fromkeys(map(folder_beside, parts))
-    runs = (read_run(log) for folder in folders for log in logs_in(folder, recursive=False))
-    same = (first.task, first.part.batch, first.part.checkout)
-    return [r for r in runs if r.part and (r.task, r.part.batch, r.part.checkout) == same]
+    logs = (log for folder in folders for log in logs_in(folder, recursive=False))
+    runs = (read_run(log) for log in logs if _batch_of(log) == first.part.batch)
+    same = (first.task, first.part.checkout)
+    return [run for run in runs if run.part and (run.task, run.part.checkout) == same]
+
+
+def _batch_of(log: str) -> object:
+    return (header_of(log).eval.metadata or {}).get(KEY, {}).get("batch")
 
 
 def _pass_of(run: Run) -> tuple[int, int]:
@@ -301,11 +276,6 @@ def _pass_of(run: Run) -> tuple[int, int]:
 
 def _found(replies: Replies, samples: list[Sample], epochs: int) -> dict[str, Answered]:
     return {str(one.id): found for one in samples if (found := replies.to(one, epochs))}
-
-
-def _is_model(role: str, model: str) -> bool:
-    """A role may be JSON, with the model's settings."""
-    return role == model or (role.lstrip().startswith("{") and model in role)
 
 
 def _with_use(scored: Attempt, asked: Attempt) -> Attempt:
