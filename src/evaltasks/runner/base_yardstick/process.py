@@ -9,7 +9,7 @@ from typing import Any
 
 from evaltasks.project.export import top_of
 
-COMMAND = ("-P", "-c", "from evaltasks.runner.base_yardstick.worker import serve; serve()")
+COMMAND = ("-P", "-m", __package__)
 
 
 class CannotMeasure(Exception):
