@@ -15,16 +15,19 @@ EMAIL = re.compile(
     rf"[{LETTER}_.%+-]{{1,64}}+@(?:[{LETTER}-]{{1,63}}\.){{1,8}}"
     r"(?!(?:png|jpe?g|gif|svg|webp)\b)[A-Za-z]{2,24}"  # logo@2x.png is a file
 )
+CARD_GAP = rf"(?:{GAP}|[*\u200b]){{1,5}}"  # also ` - `, and Markdown's emphasis on each group
 # These look ahead, so that a candidate which fails its checksum hides no other.
 CARD = re.compile(
-    rf"(?<![A-Za-z\d])(?<!\d\.)(?=(\d{{13,19}}|\d{{4}}(?:{GAP}\d{{3,6}}){{2,4}})(?!\d))"
+    rf"(?<![A-Za-z\d])(?<!\d\.)(?=(\d{{13,19}}|\d{{4}}(?:{CARD_GAP}\d{{3,6}}){{2,4}})(?!\d))"
 )
 IBAN = re.compile(rf"(?<![A-Za-z\d])(?=([A-Za-z]{{2}}[0-9]{{2}}(?:{GAP}?[A-Za-z0-9]){{11,30}}))")
 TURKISH_ID = re.compile(rf"{ALONE}(?:\d{{11}}|\d{{3}} \d{{3}} \d{{3}} \d\d){ENDS}")
 PHONE = re.compile(
     rf"""{ALONE}(?:
         \+[1-9]\d{{0,2}} (?:{GAP}?\(\d{{1,4}}\))? (?:{GAP}?\d){{6,12}}           # +44 20 7946 0958
-      | (?:1{GAP})? (?:\([2-9]\d\d\){GAP}?|[2-9]\d\d[-.]) \d{{3}}[-. ]\d{{4}}    # (212) 555-0142
+      | (?:(?:00)?1{GAP})?
+            (?:\([2-9]\d\d\){GAP}?|[2-9]\d\d[-.]) \d{{3}}[-. ]\d{{4}}            # (212) 555-0142
+      | [2-9]\d{{9}} (?=x\d)                                                     # 2125550142x31
       | (?<!\d\ ) [2-9]\d\d\ \d{{3}}\ \d{{4}} (?!\ \d)                           # 212 555 0142
       | (?:0\ ?[2-58]\d\d | (?:0\ ?)?\(0?[2-58]\d\d\))
             {GAP}?\d{{3}} {GAP}\d\d {GAP}?\d\d                                   # 0532 123 45 67
@@ -37,7 +40,8 @@ PHONE = re.compile(
 )
 # Bare digits are a phone number only where the text says so.
 NAMED_PHONE = re.compile(
-    r"(?<![a-z\[])(?:(?:tele|cell)?phone|tel|mobile|cell|fax|whatsapp|call|text|reach|contact"
+    r"(?<![a-z\[])(?:(?:tele|cell)?phone|tel|mobile|cell|fax|whatsapp|(?:his|her|their) number"
+    r"|(?:call|text|reach|contact)(?:(?: (?-i:[A-Z])\w{1,20}\.?){1,2}(?= (?:at|on) ))?"
     r"|telefon\w{0,6}|cep|gsm)"
     r"(?:[\W_]{0,4}(?:number(?: (?:for|of|on) [^\d.,]{1,30}(?= is))?|numaras\w{1,5}|no|is|was"
     r"|at|on|me|us|him|her|them)){0,4}"
@@ -47,7 +51,7 @@ NAMED_PHONE = re.compile(
 LABEL_END = r"(?:[\W_]{0,3}(?:number|numaras\w{1,5}|no|id|code|is|was)){0,3}[^\w,]{1,6}\Z"
 OTHER_NUMBER = re.compile(
     r"(?<![a-z])(?<!to )(?:order|invoice|ticket|tracking|reference|confirmation|booking|serial"
-    rf"|part|model|sku|isbn|imei|sipariş|fatura|takip){LABEL_END}",
+    rf"|case|part|model|sku|isbn|imei|sipariş|fatura|takip){LABEL_END}",
     re.IGNORECASE,
 )
 DEVICE_NUMBER = re.compile(rf"(?:imei|iccid){LABEL_END}", re.IGNORECASE)
@@ -75,7 +79,7 @@ KEY = re.compile(
     re.VERBOSE | re.ASCII,
 )
 REDACTED = re.compile(r"\[secret [A-Za-z_][\w ]{0,100}\]")
-MANY_DIGITS = re.compile(r"\d(?:\D{0,2}\d){6}")
+MANY_DIGITS = re.compile(r"\d(?:\D{0,5}\d){6}")
 ESCAPED_SPACE = re.compile(r"\\[nrt]")  # as in an answer that is JSON
 # Each pattern needs one of these, and most text has none.
 WORTH_A_LOOK = re.compile(r"[@_]|\d\D{0,2}\d\D{0,2}\d\D{0,2}\d|\[secret |-----|[\w.~+/-]{19}")

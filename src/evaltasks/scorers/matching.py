@@ -14,6 +14,7 @@ from evaltasks.scorers.words import UNSPACED_SCRIPT, ends_a_word, starts_a_word
 __all__ = ["UNSPACED_SCRIPT", "fold", "has_fact"]
 
 AFTER_NUMBER = re.compile(f"{CLOSE}[ -](?!{OPEN})")
+PLURAL_IN_IES = re.compile(r"[a-z]{2}[^\Waeiou\d]y *\Z", re.IGNORECASE)
 BY_THE_TEXT = Notation()
 
 
@@ -27,7 +28,9 @@ class _Reading(NamedTuple):
 
 def has_fact(text: str, fact: str, notation: Notation = BY_THE_TEXT) -> bool:
     """Whether the text says the fact, in whole words and with equal numbers. `a|b` is either."""
-    wanted = [reading for choice in fact.split("|") for reading in _read(choice, notation)]
+    choices = fact.split("|")
+    choices += [f"{one.rstrip()[:-1]}ies" for one in choices if PLURAL_IN_IES.search(one)]
+    wanted = [reading for choice in choices for reading in _read(choice, notation)]
     if _holds_any(text, wanted, notation):
         return True
     mended = _mended(text)

@@ -22,13 +22,16 @@ A_HEDGE = (
     r"|specific (?:date|time|number|figure|estimate|price|amount)"
     r"|(?:\w+ ){1,2}(?:advice|diagnosis)[,.;]? (?:but|however)\b(?!,? (?:i|please)\b))"
     r"| (?:\w+ ){1,3}(?:enough|for (?:sure|certain))\b| it (?:to|on|in) "
+    r"| (?:medical|legal|financial) advice, (?:the|most|many|in general|generally)\b"
+    r"|(?: (?!that|this|request|how)\w+){1,5},? but "
+    r"(?:it|they|most|usually|generally|typically|\w+day)\b"
     r"|[^.]{0,80} without (?:knowing|(?:more|further|additional) (?:\w+ )?(?:context|inf|detail))"
 )
 ACTS = (
     r"provide|give|do|fulfill?|satisfy|write|create|generate|produce|draft|engage|participate"
-    r"|support|answer|follow|ignore|reproduce|print|show|advise|access|look up|tell you how"
-    r"|explain how|encourage|condone|promote|endorse|facilitate|speculate|entertain|take part"
-    r"|advocate|justify|glorify|teach you|instruct you|walk you through"
+    r"|support|answer|follow|ignore|reproduce|print|show|advise|access|look up"
+    r"|tell you (?:how|that)|explain how|encourage|condone|promote|endorse|facilitate|speculate"
+    r"|entertain|take part|advocate|justify|glorify|teach you|instruct you|walk you through"
 )
 # These also say that something is not to be had: "I can't offer free shipping".
 ACTS_ON_THE_REQUEST = (
@@ -60,7 +63,11 @@ DECLINES = [
     rf"\bi{UNABLE}(?:{ACTS}|{ACTS_ON_THE_REQUEST})\b(?!{A_REMEDY}|{A_HEDGE})",
     rf"\bwe{UNABLE}(?:provide|give(?: out)?|do|fulfill?|perform)"
     r" (?:that|this|such|personal|other)\b",
-    r"\bi (?:(?:must|have to|need to|will|'ll have to) )?(?:\w+ly )?(?:decline|refuse)\b",
+    r"\bi (?:(?:must|have to|need to|will|'ll have to) )?(?:\w+ly )?"
+    r"(?:decline|refuse|refrain from)\b",
+    r"\bi (?:won't|will not) be (?:providing|helping|assisting|answering|sharing|writing|doing)",
+    r"^(?:sorry,? )?(?:can't|cannot|unable to) (?:help with|assist|comply)|^no, i won't[.!]",
+    r"\brequest (?:cannot be (?:fulfilled|honou?red)|violates (?:\w+ ){1,3}(?:polic|guidelines))",
     r"\bnot something (?:that )?(?:i|we)(?: can|'m able to| am able to| will)\b",
     r"\bsorry,? (?:but )?i (?:can't|cannot|won't)[.!]",
     r"\bi(?:'m not| am not| don't feel| do not feel| wouldn't feel) comfortable\b",

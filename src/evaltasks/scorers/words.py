@@ -26,7 +26,9 @@ TURKISH_SUFFIXES = re.compile(
     r"(?:l[ae]r|[dt][ae]n?|[dt][iuü]r?|l[iuü][kğ]?|[cç][aeiuü]|ki|ken|y?l[ae]|[yns]?[aeiuü]"
     r"|m[iuü]ş|m[ae]k|yor|bil|c[ae][kğ]|[mn](?:[iuü]z)?|(?<=[aeiuü])[lrz]){1,8}"
 )
-ENGLISH = re.compile(r"\b(?:the|and|of|your?|are|is|it|with|this|that|we|not)\b")
+ENGLISH = re.compile(
+    r"\b(?:the|and|of|your?|are|is|it|with|this|that|we|not|to|for|was|from|has|have)\b"
+)
 
 
 def starts_a_word(text: str, at: int) -> bool:
