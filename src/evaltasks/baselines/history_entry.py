@@ -5,13 +5,13 @@ from statistics import fmean
 from evaltasks.baselines.history import FORMAT, HistoryEntry, Moved
 from evaltasks.common.policy import TaskEntry
 from evaltasks.gate.catalog import metric_named, metric_names
-from evaltasks.gate.comparable import redefined
 from evaltasks.gate.evidence import shared_rows
 from evaltasks.gate.metric import Metric
 from evaltasks.gate.pairs import Pair, Scored, by_unit, scored_pairs, unit_means
 from evaltasks.gate.result import TaskResult
 from evaltasks.gate.slices import in_slice, slices_of
 from evaltasks.gate.summaries import level_of
+from evaltasks.gate.yardstick_diff import redefined
 from evaltasks.gate.yardstick_edit import RowEdit, ScoreEdit, YardstickEdit
 from evaltasks.record.run import Run
 from evaltasks.stats.sign_flip import TIE

@@ -66,7 +66,7 @@ def test_a_released_history_shows_its_slide(project):
 def test_what_is_missing_or_damaged_gets_one_message(project):
     project.evaltasks("history").expect(2, "no history yet", "evaltasks baseline")
     project.write_jsonl("baselines/history/policy_qa.jsonl", RELEASED)
-    project.evaltasks("history", "--task", "policyqa").expect(2, "did you mean policy_qa")
+    project.evaltasks("history", "policyqa").expect(2, "did you mean policy_qa")
     project.write_jsonl("baselines/history/policy_qa.jsonl", [RELEASED[0] | {"rows": "many"}])
     project.evaltasks("history").expect(2, "policy_qa.jsonl", "line 1", "rows")
 

@@ -6,12 +6,14 @@ from evaltasks.cli.options import base_option, json_option, log_dir_option, task
 
 
 @click.command("health")
+@click.argument("names", nargs=-1, metavar="[TASK]...")
 @task_option
 @click.option("--strict", is_flag=True, help="Exit with 1 when a check needs attention.")
 @base_option
 @log_dir_option
 @json_option
 def command(
+    names: tuple[str, ...],
     tasks: tuple[str, ...],
     strict: bool,
     base: str | None,
@@ -27,7 +29,7 @@ def command(
     from evaltasks.tools.health import report
     from evaltasks.tools.health.examine import health_of
 
-    health = health_of(open_project(log_dir, base), tasks)
+    health = health_of(open_project(log_dir, base), (*names, *tasks))
     click.echo(report.render(health), nl=False)
     if json_file:
         write_json(json_file, report.as_json(health))

@@ -6,6 +6,7 @@ from evaltasks.cli.options import FILE, base_option, cleared, json_option, task_
 
 
 @click.command("history")
+@click.argument("names", nargs=-1, metavar="[TASK]...")
 @task_option
 @base_option
 @json_option
@@ -13,7 +14,11 @@ from evaltasks.cli.options import FILE, base_option, cleared, json_option, task_
     "--html", type=FILE, callback=cleared, help="Write one self-contained page, with charts."
 )
 def command(
-    tasks: tuple[str, ...], base: str | None, json_file: Path | None, html: Path | None
+    names: tuple[str, ...],
+    tasks: tuple[str, ...],
+    base: str | None,
+    json_file: Path | None,
+    html: Path | None,
 ) -> None:
     """Show each metric and slice over the merges.
 
@@ -29,7 +34,7 @@ def command(
     project = open_project(base=base)
     if base is None:
         project.notes += notes_without_base(project.root)
-    trends = trends_of(project, tasks)
+    trends = trends_of(project, (*names, *tasks))
     click.echo(report.as_text(trends, project.notes), nl=False)
     if json_file:
         write_json(json_file, report.as_json(trends, project.notes))

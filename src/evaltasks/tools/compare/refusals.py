@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from evaltasks.common.errors import UserError
 from evaltasks.common.policy import Policy
 from evaltasks.common.wording import count, some
-from evaltasks.gate.comparable import redefined
 from evaltasks.gate.errors import unscored_rows
+from evaltasks.gate.yardstick_diff import redefined
 from evaltasks.record.run import Run
 from evaltasks.tools.compare.entrants import Entrant
 

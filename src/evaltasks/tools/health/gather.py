@@ -1,17 +1,19 @@
 """Reading what a project has stored about each task."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from inspect_ai.log import EvalLog
 
 from evaltasks.baselines.calibration import calibrations_of
 from evaltasks.baselines.history import history_path, read_history
+from evaltasks.baselines.holdout_uses import ledger_on_branch
 from evaltasks.baselines.log_files import logs_by_task
 from evaltasks.baselines.logs import as_the_policy_names_it
 from evaltasks.baselines.project import Project
 from evaltasks.common.errors import UserError
-from evaltasks.dataset.holdout import Ledger
+from evaltasks.dataset.holdout import Ledger, Use
 from evaltasks.dataset.load import source_of
 from evaltasks.gate.errors import unscored_rows
 from evaltasks.project.sources import changed_on_disk
@@ -37,10 +39,17 @@ def records_of(project: Project, baseline: Run, recent: list[Timed]) -> Records:
         read_history(history_path(project.baselines, task)),
         [one for one in own if not one.run.holdout],
         max(holdouts, key=lambda run: run.origin.created, default=None),
-        Ledger.of(source_of(path, root), root).uses() if path else [],
+        _uses(project, Ledger.of(source_of(path, root), root)) if path else [],
         calibrations_of(root, baseline),
         changed_on_disk(baseline, root),
     )
+
+
+def _uses(project: Project, ledger: Ledger) -> list[Use]:
+    """Those that were committed, and those that CI pushed to the baselines' branch."""
+    if not project.base:
+        return ledger.uses()
+    return ledger.uses() + replace(ledger, path=ledger_on_branch(project.base, ledger.path)).uses()
 
 
 def recent_runs(project: Project) -> list[Timed]:

@@ -83,7 +83,7 @@ def _dev_level(records: Records, holdout: Run, metric: Metric) -> Level | None:
 def check_uses(records: Records) -> Iterator[Check]:
     if not records.holdout_uses:
         if records.holdout:
-            action = "Commit holdout-uses.jsonl, beside the dataset, after each release run"
+            action = "Commit holdout-uses.jsonl after each release run, or read CI's with --base"
             yield Check("holdout_uses", "not_checked", "it ran, but no use is on record", action)
         else:
             yield Check("holdout_uses", "not_applicable", "no use is on record")

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from evaltasks.common.wording import count, some
 from evaltasks.gate.agreement import FEWEST_LABELS
-from evaltasks.gate.comparable import redefined
+from evaltasks.gate.yardstick_diff import redefined
 from evaltasks.tools.health.result import Check, Records, finding
 
 BASELINE_DAYS = 30
