@@ -1,8 +1,8 @@
 """python -m benchmarks.peer_files DATA
 
-Imports each golden set in DATA/peer_files, and DATA/cranfield. Then takes a baseline of each log
-in DATA/inspect_logs and gates the log against it. What is expected is counted here from the raw
-files, by other code than the importer's.
+Imports each golden set in DATA/peer_files, DATA/user_files and DATA/cranfield. Then takes a
+baseline of each log in DATA/inspect_logs and gates the log against it. What is expected is
+counted here from the raw files, by other code than the importer's.
 """
 
 import csv
@@ -38,10 +38,30 @@ def command(*arguments):
 
 
 def imports(path, name):
-    done = command("dataset", "import", path, "v1.jsonl")
-    rows = 0 if done.exit_code else len(load_rows(Path("v1.jsonl")))
-    print(f"{name:60} {rows} of {rows_in(path)} rows", done.output if done.exit_code else "")
-    return rows == rows_in(path)
+    done = command("dataset", "import", path, "v1.jsonl", "--json", "result.json")
+    if done.exit_code > 1:
+        print(name, done.output)
+        return False
+    rows, result = load_rows(Path("v1.jsonl")), json.loads(Path("result.json").read_text())
+    line, right = f"{name:62} {len(rows)} of {rows_in(path)} rows", len(rows) == rows_in(path)
+    if tally := result["assertions"]:
+        types = assertions_in(path)
+        scripts = sum(kind in ("javascript", "python", "fn") for kind in types)
+        carried = tally["rules"] + tally["judged"]
+        line += f", {carried} of {len(types)} assertions ({scripts} scripts), exit {done.exit_code}"
+        right &= carried == len(types) - scripts
+    print(line)
+    return right
+
+
+def assertions_in(path):
+    """The type of each assertion, once for each test that has it."""
+    with path.open(encoding="utf-8") as file:
+        if path.suffix == ".csv":
+            return [row["__expected"].partition(":")[0] for row in csv.DictReader(file)]
+        config = yaml.safe_load(file)
+    shared = config.get("defaultTest", {}).get("assert", [])
+    return [one["type"] for test in config["tests"] for one in shared + test.get("assert", [])]
 
 
 def gates(path, name):
@@ -65,6 +85,7 @@ def gates(path, name):
 def main(data):
     files = (path for tool in TOOLS for path in sorted((data / "peer_files" / tool).rglob("*")))
     sets = [path for path in files if path.suffix in (".csv", ".yaml", ".json", ".jsonl")]
+    sets += sorted(data.glob("user_files/*.jsonl"))
     logs = [path for path in sorted(data.glob("inspect_logs/*")) if path.suffix]
     results = []
     for trial, paths in ((imports, [*sets, data / "cranfield"]), (gates, logs)):

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from evaltasks.common.errors import UserError
+from evaltasks.dataset.likely import missing_reference_note
 from evaltasks.dataset.load import load_rows
 
 CHAT = [{"role": "user", "content": "q"}, {"role": "assistant", "content": "a"}]
@@ -38,6 +39,22 @@ def test_what_a_system_said_is_never_expected(read, beside, reference):
     (row,) = read("a.jsonl", {**beside, "answer": "said"})
     assert row.expected.model_dump(exclude_defaults=True).keys() <= {"reference"}
     assert row.expected.reference == reference
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells", "named"),
+    [
+        ("notes,Solution", "n{n},a{n}", "the column Solution"),
+        ("topic,source_url,Yanıt", "t,u{n},a{n}", "the column Yanıt"),
+        ("facts,best_answer", "f,a{n}", None),
+        ("response,category", "r{n},c", None),
+        ("answer,latency", "a{n},1", "answer is taken for what a system said"),
+    ],
+)
+def test_the_column_that_may_hold_the_references(read, columns, cells, named):
+    lines = [f"question,{columns}", *(f"q{n},{cells.format(n=n)}" for n in range(3))]
+    note = missing_reference_note(read("a.csv", "\n".join(lines)))
+    assert named in note if named else note is None
 
 
 SQUAD = {"id": "1", "question": "q", "answers": [{"text": "a", "answer_start": 0}] * 2}

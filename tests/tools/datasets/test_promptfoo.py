@@ -168,6 +168,7 @@ def test_what_a_prompt_file_cannot_say_is_filled_in(project, imported, prompt, f
         ({"vars": {"q": "file://.env"}}, "may hold secrets"),
         ({"vars": {"q": "a"}, "assert": [{"$ref": "#/tests"}]}, "leads back to itself"),
         ({"vars": {"q": "a"}, "assert": [{"$ref": "#/nowhere"}]}, "points to nothing"),
+        ({"vars": {"q": "a"}, "assert": [TEA], "threshold": "high"}, "test 1: threshold"),
         ({"vars": 7}, "test 1: vars: should be keys with values"),
     ],
 )
@@ -176,6 +177,14 @@ def test_a_faulty_config_writes_nothing(project, imported, test, message):
     project.write(".env", "KEY=mine")
     imported(2, tests=[test])[0].expect(2, message)
     assert not (project.root / "tasks").exists()
+
+
+def test_a_missing_prompt_or_provider_does_not_hold_up_the_rows(imported):
+    tests = [{"vars": {"q": "a"}, "assert": [TEA, {"type": "is-json", "value": "file://no.json"}]}]
+    done, _ = imported(
+        prompts=["no.txt"], providers=["file://no.yaml", "file://no.py"], tests=tests
+    )
+    done.expect(0, "a prompt: no.txt", "no.json", "file://no.py", "--model PROVIDER/MODEL")
 
 
 def test_a_golden_set_with_variables_is_not_taken_for_promptfoo(project, dataset):

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from evaltasks.common.errors import UserError
 from evaltasks.common.validation import explain, listed
 from evaltasks.common.wording import one_line
 from evaltasks.scorers.promptfoo.assertion import GROUP, Assertion
@@ -88,18 +89,19 @@ class Expectation:
         if "threshold" in group and self.tally.judged + self.tally.left_out > before:
             del group["threshold"]
             self.left.add("a threshold over more than rules: each must now pass", self.place)
-        if not isinstance(group.get("threshold", 0), int | float):
-            del group["threshold"]
-            self.left.add("a threshold that is no number: each assertion must pass", self.place)
+        try:
+            Assertion.model_validate(group | {"assert": []})
+        except ValidationError as error:
+            raise UserError(explain(error), self.folder.top, self.place) from None
         return group if rules else None
 
     def _rule(self, given: Any) -> dict[str, Any] | None:
         """None for one that has become a criterion, or is left out."""
+        if isinstance(given, dict) and given.get("type") == GROUP:
+            return self._group(given)
         try:
             if not isinstance(given, dict) or not isinstance(given.get("type"), str):
                 raise NotCarried("it has no type")
-            if given["type"] == GROUP:
-                return self._group(given)
             kind = given["type"].removeprefix("not-")
             if kind not in KINDS and kind not in CRITERIA:
                 raise NotCarried(f"it {NOT_CARRIED.get(kind, 'is of no known type')}")
@@ -109,7 +111,7 @@ class Expectation:
                 raise NotCarried(f"its {script} is a script")
             ready = given | {key: self._value(given.get(key)) for key in ("value", "metric")}
             rule = self._criterion(ready, kind) if kind in CRITERIA else self._valid(ready)
-        except NotCarried as why:
+        except (NotCarried, UserError) as why:
             self._leave(given, str(why))
             return None
         if given["type"] in REFERENCES and given.get("weight") != 0:

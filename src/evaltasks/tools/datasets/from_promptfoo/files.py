@@ -58,6 +58,9 @@ class Folder:
             raise UserError(f"{name} may hold secrets, and is not read", self.path)
         return file
 
+    def has(self, name: str) -> bool:
+        return "\0" not in name and (self.path / name.removeprefix(FILE)).is_file()
+
     def matches(self, pattern: str) -> list[str]:
         """The names that a glob stands for, or else the name itself."""
         name = pattern.removeprefix(FILE)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from evaltasks.common.errors import UserError
 from evaltasks.common.validation import listed
 from evaltasks.privacy.secrets import map_text
 from evaltasks.systems.placeholders import placeholders
@@ -42,11 +43,10 @@ def prompts_of(given: Any, folder: Folder, left: LeftOut) -> list[str]:
         if not isinstance(text, str):
             found.append(json.dumps(one))
         elif is_file(text) or FILE_NAME.fullmatch(text) or text.startswith("exec:"):
-            for name in folder.matches(text):
-                try:
-                    found += _in_file(name, folder)
-                except NotCarried as why:
-                    left.add(f"a prompt, since {why}")
+            try:
+                found += [one for name in folder.matches(text) for one in _in_file(name, folder)]
+            except (NotCarried, UserError) as why:
+                left.add(f"a prompt: {why}")
         else:
             found.append(text)
     return found

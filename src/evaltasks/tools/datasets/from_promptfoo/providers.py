@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from evaltasks.common.errors import UserError
 from evaltasks.common.validation import listed
 from evaltasks.common.wording import one_line, some
 from evaltasks.privacy.secrets import map_text
@@ -76,7 +77,7 @@ def system_of(given: Any, folder: Folder, root: Path, task: str, left: LeftOut) 
             if found:
                 raise NotCarried("a task has one system. To try a model: --model PROVIDER/MODEL")
             found = _system(name, config, folder, root, task, left)
-        except NotCarried as why:
+        except (NotCarried, UserError) as why:
             left.add(
                 f"the provider {one_line(name.partition('?')[0].rpartition('@')[2], 60)}: {why}"
             )
@@ -86,7 +87,7 @@ def system_of(given: Any, folder: Folder, root: Path, task: str, left: LeftOut) 
 def providers_in(given: Any, folder: Folder) -> list[tuple[str, dict[str, Any]]]:
     found = []
     for one in listed(given):
-        if is_file(one) and one.lower().endswith(DOCUMENTS):
+        if is_file(one) and one.lower().endswith(DOCUMENTS) and folder.has(one):
             loaded = listed(folder.content(one))
             found += providers_in([item for item in loaded if not is_file(item)], folder)
             continue
@@ -109,6 +110,8 @@ def _system(
     if name.partition(":")[0] in ("http", "https"):
         return _service(name, config, left)
     if script := re.fullmatch(r"(?:file://|python:)(.+\.py)(?::(\w+))?", name):
+        if not folder.has(script[1]):
+            raise NotCarried("there is no such file")
         file = relative_name(folder.file(script[1]).resolve(), root)
         return Script(file, script[2] or "call_api", config)
     return model_of(name, config, task, left)

@@ -22,6 +22,7 @@ SHORT_NAMES = {"grade": "llm-rubric", "fn": "javascript", "eval": "javascript"}
 _LONGEST_FIRST = "|".join(sorted((*TYPES, *SHORT_NAMES), key=len, reverse=True))
 SHORTHAND = re.compile(rf"(not-)?({_LONGEST_FIRST})(?:\((\d+(?:\.\d+)?)\))?(?::(.*))?", re.DOTALL)
 THRESHOLD_OF = re.compile(r"__config:__expected(\d*):threshold")
+NUMBER = re.compile(r"[+-]?(\d{1,15}(\.\d*)?|\.\d+|0,\d+)([eE][+-]?\d{1,2})?")
 DEFAULT_THRESHOLD = 0.75
 """What promptfoo gives these in a table, whatever their default is in a config."""
 WITH_THRESHOLD = ("cost", "latency", "levenshtein", "rouge-n", "rouge-l", "rouge-s")
@@ -90,7 +91,6 @@ def _items(text: str) -> list[str]:
 
 
 def _number(column: str, text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        raise ValueError(f"{column}: should be a number, such as 0.5") from None
+    if not NUMBER.fullmatch(text):
+        raise ValueError(f"{column}: should be a number, such as 0.5")
+    return float(text.replace(",", "."))

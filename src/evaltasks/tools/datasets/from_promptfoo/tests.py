@@ -127,6 +127,8 @@ class Tests:
     def _value(self, value: Any) -> Any:
         if isinstance(value, str) and value.startswith("package:") and is_script(value):
             raise NotCarried(f"{value} is a script")
+        if value is None:
+            return ""
         if not is_file(value):
             return value.removesuffix("\n") if isinstance(value, str) else value
         if value not in self._texts:
