@@ -60,6 +60,9 @@ def test_generate_and_its_judge_are_priced_and_capped(project, model_server):
     project.evaltasks("run", *SHOP, *GRADER).expect(2, "budget of $5 was reached")
     assert 0 < len(model_server.requests) * 0.12 <= 5
 
+    project.evaltasks("run", *SHOP, *GRADER)  # it goes on from there
+    assert (newest(project).faults, len(model_server.requests)) == ([], 60)
+
 
 def test_an_agent_replays_and_a_worse_tool_or_second_call_is_blocked(project, model_server):
     serial = itertools.count()

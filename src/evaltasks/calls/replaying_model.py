@@ -10,11 +10,12 @@ from evaltasks.calls.budget import RunFault
 from evaltasks.calls.inspect_calls import PendingCall, pending_call
 from evaltasks.calls.model_events import key_of_model
 from evaltasks.calls.models import require_key
-from evaltasks.calls.ollama import checked_digest
+from evaltasks.calls.ollama import checked_digest, ollama_turn
 from evaltasks.calls.prices import reported_usage
 from evaltasks.calls.request_key import key_of
 from evaltasks.common.inspect_quirks import StandsInForAPI, without_grader_nonce
 from evaltasks.privacy.secrets import Redactor
+from evaltasks.record.packing import pack
 
 Sent = ModelOutput | tuple[ModelOutput | Exception, ModelCall]
 KEPT: dict[str, Any] = {
@@ -46,24 +47,31 @@ class _ReplayingAPI(StandsInForAPI):
         served = await checked_digest(model, None, tape.session)
         asked = without_grader_nonce(input) if call.sample.is_scored else input
         key = key_of(model, served, asked, config, tools, tool_choice)
-        if kept := tape.replay(key):
+        if kept := tape.replay(key) or tape.resume(key):
             call.replayed = True
             call.settle(None)
             return ModelOutput.model_validate(kept.reply)
-        with tape.asking():
-            started = time.monotonic()
-            sent = await _ask(model, call, input, tools, tool_choice, config)
-            if isinstance(output := _output_of(sent), ModelOutput):
-                prices = tape.session.policy.prices
-                usage = reported_usage(call.model, output.usage, prices) or call.held
-                timed = sent[1].time if isinstance(sent, tuple) else None
-                usage.seconds = timed or time.monotonic() - started
-                tape.record(key, call.model, _to_keep(output), usage)
-                call.recorded = True
-                if not output.usage:  # no hook follows
-                    call.settle(usage)
-                _hide_secrets(output, tape.session.redact)
+        async with ollama_turn(model):
+            with tape.asking():
+                started = time.monotonic()
+                sent = await _ask(model, call, input, tools, tool_choice, config)
+                if isinstance(output := _output_of(sent), ModelOutput):
+                    timed = sent[1].time if isinstance(sent, tuple) else None
+                    _record(call, key, output, timed or time.monotonic() - started)
         return sent
+
+
+def _record(call: PendingCall, key: str, output: ModelOutput, seconds: float) -> None:
+    tape, session = call.sample.tape, call.sample.tape.session
+    usage = reported_usage(call.model, output.usage, session.policy.prices) or call.held
+    usage.seconds = seconds
+    journal_key = tape.journal_key(key)
+    if (recorded := tape.record(key, call.model, _to_keep(output), usage)).reply is not None:
+        session.journal.add(journal_key, pack(recorded))
+    call.recorded = True
+    if not output.usage:  # no hook follows
+        call.settle(usage)
+    _hide_secrets(output, session.redact)
 
 
 async def _ask(model: Model, call: PendingCall, *request: Any) -> Sent:

@@ -54,6 +54,7 @@ class Session:
     budget: Budget
     verdicts: KnownVerdicts
     journal: Journal
+    baselines: Path
     scope: str = ""
     """Sets one pass over the rows apart from another, in the journal's keys."""
     breaker: Breaker = field(default_factory=Breaker)
@@ -103,8 +104,9 @@ def new_session(
     journal = Journal(store, resume)
     # At the cap, the replies that were paid for are kept.
     budget = Budget(policy.budget, on_reached=journal.start_writing)
-    verdicts = KnownVerdicts(baselines or root / "baselines", store)
-    return Session(root, policy, judging or Judging(), budget, verdicts, journal)
+    baselines = baselines or root / "baselines"
+    verdicts = KnownVerdicts(baselines, store)
+    return Session(root, policy, judging or Judging(), budget, verdicts, journal, baselines)
 
 
 _current: ContextVar[Session | None] = ContextVar("evaltasks session", default=None)

@@ -9,6 +9,8 @@ from dataclasses import replace
 from typing import Any
 
 from evaltasks.calls.session import Session
+from evaltasks.common.hashing import digest
+from evaltasks.record.packing import unpack
 from evaltasks.record.recorded_call import RecordedCall
 from evaltasks.record.stamp import ReplyFacts
 from evaltasks.record.usage import Usage
@@ -53,6 +55,21 @@ class Tape:
         self.replayed_seconds += call.seconds
         return call
 
+    def journal_key(self, key: str) -> str:
+        """Under which the reply to this request, made next, waits for a run that goes on."""
+        earlier = sum(call.key == key for call in self.calls)
+        return digest([self.session.scope, self.row_id, self.epoch, key, earlier])
+
+    def resume(self, key: str) -> RecordedCall | None:
+        """The call as an unfinished run made it. It is a new draw, so not replayed."""
+        if not (kept := self.session.journal.take(self.journal_key(key))):
+            return None
+        self.calls.append(call := unpack(RecordedCall, kept))
+        self.live = True
+        self.usage.saved += 1
+        self.replayed_seconds += call.seconds
+        return call
+
     @contextmanager
     def asking(self) -> Iterator[None]:
         """Around a call to a model, with `record` inside."""
@@ -67,7 +84,7 @@ class Tape:
 
     def record(
         self, key: str, model: str, reply: Any, usage: Usage, first_token: float | None = None
-    ) -> None:
+    ) -> RecordedCall:
         """`reply` is None for one that must be asked for again."""
         now = time.monotonic()
         seconds = min(usage.seconds, now - self._busy_since)  # overlapping calls share their time
@@ -84,6 +101,7 @@ class Tape:
         )
         self.calls.append(call.without(self.session.redact))
         self.usage += usage
+        return self.calls[-1]
 
     def describe(self, facts: ReplyFacts) -> None:
         """Give a row's facts these calls. A replayed one counts with its tokens and cost."""

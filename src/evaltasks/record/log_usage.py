@@ -28,7 +28,7 @@ def add_logged_usage(reply: ReplyFacts, sample: EvalSample) -> None:
     reply.replayed = theirs.replayed and (reply.replayed or not ours)
     reply.usage = (reply.usage or Usage()) + used
     reply.tokens = (reply.tokens or 0) + (theirs.tokens or 0)
-    reply.steps = (reply.steps or 0) + used.calls + used.replayed + tools
+    reply.steps = (reply.steps or 0) + used.calls + used.replayed + used.saved + tools
     reply.usd = None if theirs.usd is None else theirs.usd + (reply.usd or 0)
 
 

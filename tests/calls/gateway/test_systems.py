@@ -77,7 +77,9 @@ def provider(project):
 
 def answers(project):
     run = read_run(str(project.logs()[-1]))
-    return {row.id: row.attempts[0].answer for row in run.rows.values()}
+    firsts = {row.id: row.attempts[0] for row in run.rows.values()}
+    assert len({len(one.calls) for one in firsts.values()}) == 1  # each call went to its own row
+    return {row_id: one.answer for row_id, one in firsts.items()}
 
 
 @pytest.mark.parametrize(
@@ -128,6 +130,22 @@ def test_replay_hides_no_worse_tool_second_call_or_code(project, provider):
         project.write("shop.py", AGENT.replace(old, new))
         project.evaltasks("run").expect(1, "REGRESSED")
         assert len(provider.requests) == calls
+
+
+@pytest.mark.slow
+def test_a_change_of_the_yardstick_needs_no_key_under_base_either(project, provider):
+    project.call("git", "init", "-b", "main").expect(0)
+    project.task(solver=FUNCTION)
+    project.take_baseline()
+    project.call("git", "add", "-A", ":!logs")
+    author = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
+    project.call("git", *author, "commit", "-m", "Take a baseline").expect(0)
+    provider.take_requests()
+    del project.env["OPENAI_API_KEY"]
+    project.task("key_facts(), max_length(500)", FUNCTION)
+    project.evaltasks("run", "--estimate").expect(0, f"0 to {2 * ROWS}")
+    project.evaltasks("run", "--base", "main").expect(0)
+    assert not provider.requests
 
 
 def test_the_gateways_calls_are_held_to_the_budget(project, provider):

@@ -1,16 +1,21 @@
 """The environment that sends a system's model calls through the gateway."""
 
 import os
+import re
 from functools import cache, partial
 from typing import TYPE_CHECKING
 from urllib.request import getproxies
 
+from evaltasks.baselines.file import baseline_files
 from evaltasks.calls.gateway.providers import KEYS, routes
 from evaltasks.calls.models import NO_KEY
 from evaltasks.calls.session import Session, current_session, on_leaving
 
 if TYPE_CHECKING:
     from evaltasks.calls.gateway.server import Gateway
+
+RECORDED_PROVIDER = re.compile(rb'"model": ?"(\w+)/')
+"""A task also loads where no baseline has been read, and reading them all would take seconds."""
 
 
 def gateway_environment() -> dict[str, str]:
@@ -48,8 +53,8 @@ def _missing_keys(session: Session) -> dict[str, str]:
 
     Only for the providers that were recorded, as a system may choose one by which key is set.
     """
-    models = session.recordings.models if session.recordings else ()
-    recorded = {model.partition("/")[0] for model in models}
+    files = (path.read_bytes() for path in baseline_files(session.baselines))
+    recorded = {name.decode() for content in files for name in RECORDED_PROVIDER.findall(content)}
     return {
         names[0]: NO_KEY
         for provider, names in KEYS.items()
