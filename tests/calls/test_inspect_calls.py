@@ -60,7 +60,9 @@ def test_generate_and_its_judge_are_priced_and_capped(project, model_server):
     project.evaltasks("run", *SHOP, *GRADER).expect(2, "budget of $5 was reached")
     assert 0 < len(model_server.requests) * 0.12 <= 5
 
-    project.evaltasks("run", *SHOP, *GRADER)  # it goes on from there
+    for _ in range(4):  # each goes on from where the last stopped
+        if newest(project).faults:
+            project.evaltasks("run", *SHOP, *GRADER)
     assert (newest(project).faults, len(model_server.requests)) == ([], 60)
 
 

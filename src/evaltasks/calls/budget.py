@@ -5,16 +5,18 @@ The gateway has a thread of its own, so waiting is done by looking again, on any
 
 import threading
 from collections import Counter
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
 import anyio
 
-from evaltasks.common.policy import BudgetCaps
+from evaltasks.calls.prices import likely_usage
+from evaltasks.common.policy import BudgetCaps, Price
 from evaltasks.record.usage import Usage
 
 FIRST_CALLS = 3
+SHORT_ANSWER_TOKENS = 256
 SECONDS_BETWEEN_LOOKS = 0.01
 
 
@@ -62,6 +64,18 @@ class Budget:
             self._refuse_over(self.spent + needed)
             # Calls in flight usually cost less than they hold, so there may be room yet.
             await anyio.sleep(SECONDS_BETWEEN_LOOKS)
+
+    def guess(self, name: str, size: int, max_tokens: int | None, prices: Mapping[str, Price]) -> Usage:
+        """What to hold for a call that others make. A guess alone must not stop every run."""
+        likely = likely_usage(name, size, max_tokens, self.largest.get(name), prices)
+        tokens, usd = self.caps.tokens, self.caps.usd
+        within_half = replace(
+            likely,
+            tokens=likely.tokens if tokens is None else min(likely.tokens, tokens // 2),
+            usd=likely.usd if usd is None else min(likely.usd, usd / 2),
+        )
+        short = min(max_tokens or SHORT_ANSWER_TOKENS, SHORT_ANSWER_TOKENS)
+        return _larger(within_half, likely_usage(name, size, short, self.largest.get(name), prices))
 
     def release(self, held: Usage) -> None:
         with self._lock:

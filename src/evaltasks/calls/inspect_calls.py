@@ -27,7 +27,7 @@ from inspect_ai.util import LimitExceededError, store
 
 from evaltasks.calls.budget import RunFault
 from evaltasks.calls.model_events import hide_secrets
-from evaltasks.calls.prices import likely_usage, reported_usage
+from evaltasks.calls.prices import reported_usage
 from evaltasks.calls.session import Session, project_session
 from evaltasks.calls.tape import Tape
 from evaltasks.common.inspect_quirks import set_by_a_hook
@@ -162,8 +162,7 @@ class InspectCalls(Hooks):
         if sample.is_scored and session.judging.off:
             sample.fail(RunFault(NOT_UNDER_RULES_ONLY.format(name)))
         size = sum(len(message.text.encode()) for message in data.input)
-        seen = session.budget.largest.get(name)
-        likely = likely_usage(name, size, data.config.max_tokens, seen, session.policy.prices)
+        likely = session.budget.guess(name, size, data.config.max_tokens, session.policy.prices)
         try:
             call = PendingCall(sample, name, await session.budget.hold(name, likely))
         except RunFault as fault:

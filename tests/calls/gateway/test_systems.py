@@ -161,7 +161,8 @@ def test_answers_that_vary_say_how_to_turn_replay_on_or_why_it_is_off(project, p
     project.take_baseline()
     project.evaltasks("run").expect(0, "gateway=True")
     project.task(solver=FUNCTION)
-    project.write("tasks/qa.py", "import shop" + project.read("tasks/qa.py"))
+    early = f"import sys; sys.path.insert(0, {str(project.root)!r}); import shop"
+    project.write("tasks/qa.py", early + project.read("tasks/qa.py"))
     project.take_baseline()
     project.evaltasks("run").expect(0, "No call came through the gateway")
 

@@ -28,7 +28,6 @@ from evaltasks.calls.gateway.replies import read_reply, write_reply
 from evaltasks.calls.gateway.rows import OpenRow, no_row, row_of
 from evaltasks.calls.models import BEHIND_THE_GATEWAY, NO_KEY, missing_key
 from evaltasks.calls.ollama import served_digest
-from evaltasks.calls.prices import likely_usage
 from evaltasks.calls.request_key import request_key, server_at, those_that_matter
 from evaltasks.calls.session import Session
 from evaltasks.common.hashing import digest
@@ -127,8 +126,7 @@ class Gateway:
             first_token = began and round(began, 4)
             tape.record(key, asked.model, kept if received.whole else None, usage, first_token)
 
-        seen = budget.largest.get(asked.model)
-        likely = likely_usage(asked.model, asked.size, asked.max_tokens, seen, prices)
+        likely = budget.guess(asked.model, asked.size, asked.max_tokens, prices)
         async with budget.reserve(asked.model, likely):
             with tape.asking():
                 started = time.monotonic()
