@@ -65,7 +65,9 @@ class Budget:
             # Calls in flight usually cost less than they hold, so there may be room yet.
             await anyio.sleep(SECONDS_BETWEEN_LOOKS)
 
-    def guess(self, name: str, size: int, max_tokens: int | None, prices: Mapping[str, Price]) -> Usage:
+    def guess(
+        self, name: str, size: int, max_tokens: int | None, prices: Mapping[str, Price]
+    ) -> Usage:
         """What to hold for a call that others make. A guess alone must not stop every run."""
         likely = likely_usage(name, size, max_tokens, self.largest.get(name), prices)
         tokens, usd = self.caps.tokens, self.caps.usd

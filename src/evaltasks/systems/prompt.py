@@ -37,6 +37,7 @@ from evaltasks.systems.placeholders import fill, placeholders
 from evaltasks.systems.reply import Reply, SystemFailure, TimedOut, parse_reply, without_reasoning
 from evaltasks.systems.request import Input, Request
 from evaltasks.systems.solver import DEFAULT_TIMEOUT, system_info, system_solver
+from evaltasks.systems.unasked import unless_scoring_only
 
 PLACEHOLDER = re.compile(r"\{\{ ?(input|question|context) ?\}\}|\{(input|question|context)\}")
 DEFAULT_MAX_TOKENS = 4096
@@ -52,6 +53,7 @@ class _Setup:
 
 
 @solver
+@unless_scoring_only
 def prompt_system(
     path: str | Path, retriever: Target | None = None, *, sources: Sequence[str] | None = None
 ) -> Solver:
