@@ -110,7 +110,8 @@ def cases_for(case: Case, turns: Turns) -> Iterator[tuple[int, Case]]:
     for place, turn in enumerate(case.turns, 1):
         number, own = turn.turn or place, _given(turn.expected)
         if turns == "every":
-            yield number, replace(turn, expected=case.expected)
+            references = {"reference": [*case.expected.reference, *turn.expected.reference]}
+            yield number, replace(turn, expected=case.expected.model_copy(update=references))
         if own:
             yield number, _with_refusal(turn, of_row) if turn is case.turns[-1] else turn
     if turns == "expected":

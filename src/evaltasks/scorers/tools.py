@@ -16,8 +16,6 @@ from evaltasks.record.tool_call import ToolCall, parsed, tool_call_of
 from evaltasks.scorers.check import Case, Outcome, not_applicable
 from evaltasks.scorers.wrapper import MEAN, check_scorer
 
-_call = tool_call_of
-
 
 @dataclass(frozen=True)
 class CallRules:
