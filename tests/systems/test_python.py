@@ -30,6 +30,11 @@ def test_a_function_may_be_sync_or_async(project, code):
     assert [one.answer for one in attempts(evaluate(project))] == ["right q0", "right q1"]
 
 
+def test_a_module_is_imported_in_the_project_root(project):
+    project.quiz(1).write("shop.py", "TEXT = open('rubric.md').read()\nanswer = lambda q: TEXT")
+    assert evaluate(project).mean("key_facts") == 1
+
+
 def test_sync_functions_run_side_by_side(project):
     """All but the first, which goes alone to show whether it reports a cost."""
     code = "import threading\nturns = [*[threading.Barrier(47)] * 47, threading.Barrier(1)]\n"

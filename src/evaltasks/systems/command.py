@@ -22,6 +22,7 @@ from evaltasks.systems.reply import MAX_REPLY_BYTES, TOO_LARGE, SystemFailure
 from evaltasks.systems.request import Request
 from evaltasks.systems.shapes import ReplyShape, decoded
 from evaltasks.systems.solver import DEFAULT_TIMEOUT, system_info, system_solver
+from evaltasks.systems.unasked import unless_scoring_only
 
 INTERPRETER = re.compile(r"[a-z]{0,2}sh|python[\d.]*|node|deno|bun|ruby|perl|php|cmd|powershell")
 RUNS_CODE = re.compile(r"-[a-zA-Z]{0,3}[cepr]|--eval|/[cC]|-Command")
@@ -29,6 +30,7 @@ OPTION = re.compile(r"-[-A-Za-z]")
 
 
 @solver
+@unless_scoring_only
 def command_system(
     command: Sequence[str],
     *,

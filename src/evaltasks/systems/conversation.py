@@ -15,12 +15,14 @@ from evaltasks.record.stamp import ReplyFacts, reply_facts
 from evaltasks.record.turns import CONVERSATION_KEY
 from evaltasks.systems.solver import failures_into
 from evaltasks.systems.turn_log import add_facts, note_the_turn
+from evaltasks.systems.unasked import unless_scoring_only
 from evaltasks.systems.user import SimulatedUser
 
 DEFAULT_MAX_TURNS = 8
 
 
 @solver
+@unless_scoring_only
 def conversation(
     system: Solver | list[Solver],
     *,

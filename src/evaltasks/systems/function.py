@@ -4,7 +4,7 @@ import math
 import os
 import sys
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, chdir
 from pathlib import Path
 from typing import Any
 
@@ -42,9 +42,10 @@ class ProjectFunction:
             files = [_file_by_name(part, root) for part in parts]
         else:
             os.environ.update(self._environment)  # a client reads its address as it is imported
-            function = import_function(target, root) if isinstance(target, str) else target
+            with chdir(root):  # Inspect loads a task in its folder; a module may read files
+                function = import_function(target, root) if isinstance(target, str) else target
+                self._setup = setup and _setup_in(setup, root)
             self._python, self._host = None, Host(function, _in_thread)
-            self._setup = setup and _setup_in(setup, root)
             files = list(map(_file_of, parts))
         ours = (file for file in files if file and file.is_file() and file.is_relative_to(root))
         self.modules = list(dict.fromkeys(relative_name(file, root) for file in ours))

@@ -24,6 +24,7 @@ from evaltasks.systems.request import Request
 from evaltasks.systems.shapes import ReplyShape, decoded
 from evaltasks.systems.solver import DEFAULT_TIMEOUT, system_info, system_solver
 from evaltasks.systems.stream import StreamReader
+from evaltasks.systems.unasked import unless_scoring_only
 
 if TYPE_CHECKING:
     from evaltasks.systems.service import Response
@@ -33,6 +34,7 @@ _for_header = partial(quote, safe=f"{string.punctuation} ")
 
 
 @solver
+@unless_scoring_only
 def http_system(
     url: str,
     *,

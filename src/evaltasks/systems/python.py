@@ -9,9 +9,11 @@ from evaltasks.calls.gateway.environment import gateway_environment
 from evaltasks.project.root import project_root
 from evaltasks.systems.function import ProjectFunction, Target
 from evaltasks.systems.solver import DEFAULT_TIMEOUT, system_info, system_solver
+from evaltasks.systems.unasked import unless_scoring_only
 
 
 @solver
+@unless_scoring_only
 def python_system(
     target: Target,
     *,

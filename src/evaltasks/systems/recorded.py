@@ -23,6 +23,7 @@ from evaltasks.systems.reply import Reply, SystemFailure, parse_reply, without_r
 from evaltasks.systems.request import Request
 from evaltasks.systems.solver import system_info, system_solver
 from evaltasks.systems.turn_log import note_the_turn
+from evaltasks.systems.unasked import unless_scoring_only
 
 Replies = dict[str, list[Reply | None]]
 """Each row's replies, by epoch. None stands where the system failed."""
@@ -36,6 +37,7 @@ class SavedChat(Reply):
 
 
 @solver
+@unless_scoring_only
 def recorded(path: str | Path) -> Solver:
     """Give saved replies: JSONL with an `id` on each line, or an earlier Inspect log."""
     root = project_root()
