@@ -69,7 +69,7 @@ class ReplyShape:
             return text.strip()
         if not self.paths:
             return parsed if is_reply(parsed) or must_parse else text.strip()
-        reply = self.fields_in(parsed)
+        reply = self.fields_in(parsed, text)
         if "answer" not in self.paths and isinstance(parsed, dict):
             reply = parsed | reply
         self.check(reply, parsed)
@@ -77,11 +77,12 @@ class ReplyShape:
             reply["answer"] = as_text(reply["answer"])
         return reply
 
-    def fields_in(self, parsed: object) -> dict[str, Any]:
+    def fields_in(self, parsed: object, text: str) -> dict[str, Any]:
         """What the paths find in one JSON value, and what it holds under the usual names."""
         given = parsed if isinstance(parsed, dict) else {}
         reply = {k: given[k] for k, kind in PLAIN_FIELDS.items() if isinstance(given.get(k), kind)}
-        if isinstance(refusal := REFUSAL.search(parsed), str):
+        hinted = "refusal" in text or FILTERED in text  # a stream has too many values to search
+        if hinted and isinstance(refusal := REFUSAL.search(parsed), str):
             reply["refusal"] = refusal
         return reply | {field: path.search(parsed) for field, path in self.paths.items()}
 

@@ -47,7 +47,7 @@ class StreamReader:
         elif self._marks_its_end or not framed or promises_an_end(events):
             raise SystemFailure(f"{CUT_OFF}: it has no last event, such as [DONE]")
         objects = [event.data for event in events if isinstance(event.data, dict)]
-        reply = self._other_fields(objects)
+        reply = self._other_fields(events)
         if pieces := self._pieces(events):
             reply["answer"] = _answer(pieces)
         self._shape.check(reply, objects[0] if objects else None)
@@ -56,11 +56,11 @@ class StreamReader:
             raise SystemFailure(f"the stream holds no answer: name its place with answer=.{first}")
         return reply, pieces[0][0] if pieces else None
 
-    def _other_fields(self, objects: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    def _other_fields(self, events: Sequence[Event]) -> dict[str, Any]:
         reply: dict[str, Any] = {}
-        for data in objects:
-            fields = self._shape.fields_in(data)
-            if "tool_calls" not in self._shape.paths:
+        for data, text in ((one.data, one.text) for one in events if isinstance(one.data, dict)):
+            fields = self._shape.fields_in(data, text)
+            if "tool_calls" in text and "tool_calls" not in self._shape.paths:
                 fields.setdefault("tool_calls", USUAL_CALLS.search(data))
             for name, value in fields.items():
                 if name != "answer" and value is not None:
@@ -77,7 +77,8 @@ class StreamReader:
             found = ((event, path.search(event.data)) for event in events)
             return [(event, as_text(piece)) for event, piece in found if _is_piece(piece)]
         said = [event for event in events if _is_of_the_answer(event.kind)]
-        for path in USUAL_PIECES:
+        names = {name for event in events if isinstance(event.data, dict) for name in event.data}
+        for path in (one for one in USUAL_PIECES if one.expression.startswith(tuple(names))):
             among = events if path.expression == "answer" else said
             found = ((event, path.search(event.data)) for event in among)
             if pieces := [(event, text) for event, text in found if text and isinstance(text, str)]:
