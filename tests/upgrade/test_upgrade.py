@@ -14,6 +14,7 @@ from tests.test_docs import check_commands
 from tests.upgrade.make_fixture import answer, script
 
 RELEASE = "d13ede4"
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture

@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import TypeVar
 
 from evaltasks.common.wording import count
-from evaltasks.gate.evidence import Pair
+from evaltasks.gate.pairs import Pair
 from evaltasks.gate.yardstick_diff import Difference
-from evaltasks.gate.yardstick_diff import redefined as redefined
 from evaltasks.record.run import Attempt, RowRecord, Run
 from evaltasks.stats.sign_flip import TIE
 

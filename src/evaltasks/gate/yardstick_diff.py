@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from evaltasks.gate.evidence import Pair
+from evaltasks.gate.pairs import Pair
 from evaltasks.record.pairing import counterparts, same_content
 from evaltasks.record.run import RowRecord, Run
 

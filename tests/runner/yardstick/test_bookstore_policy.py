@@ -4,13 +4,15 @@ import shutil
 
 import pytest
 
+from tests.runner.yardstick.team import Team
 from tests.support.project import REPOSITORY
 
 pytestmark = pytest.mark.slow
 ROWS = "datasets/policy_qa/v1.jsonl"
 
 
-def test_the_comment_tells_a_reviewer_that_14_days_became_21(team, tmp_path):
+def test_the_comment_tells_a_reviewer_that_14_days_became_21(tmp_path):
+    team = Team(tmp_path)  # so the base's process starts cold, as a user's does
     for folder in ("tasks", "datasets/policy_qa", "examples/bookstore", "scorers"):
         shutil.copytree(REPOSITORY / folder, team.root / folder)
     team.write("evaltasks.yaml", "tasks: {policy_qa: {file: tasks/policy_qa.py}}")

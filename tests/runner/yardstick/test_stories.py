@@ -132,7 +132,7 @@ def test_a_much_worse_system_takes_an_override_and_the_advice_always_works(
         if drop >= max(MUCH_WORSE, main.tolerance + 0.1):
             assert done.code != 0, done.out
         shrinks = main.facts.keys() - change.facts.keys() or (main.most and not change.most)
-        if change.answers == main.answers and not (shrinks or "since the anchor" in done.out):
+        if change.answers == main.answers and not shrinks:
             done.expect(0)
 
         if done.code:

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.runner.yardstick.team import BASE, row
+from tests.scorers.test_real_runs import _Declines
 from tests.support.model_server import GRADER, ModelServer
 
 pytestmark = pytest.mark.slow
@@ -275,3 +276,13 @@ def test_the_first_turn_of_a_chain_counts(team, first, code):
     team.set_up(6, "key_facts(), pii_leak()", code=imports, solver=solver).branch()
     team.says([first] * 6)
     team.pull_request().expect(code)
+
+
+def test_filtered_replies_do_not_pass_a_task_of_guards(team, model_server):
+    model = ("--model", "openai-api/loop/system")
+    team.write("prompt.md", "{input}")
+    model_server.script = lambda _: "right"
+    team.set_up(6, "pii_leak(), max_length(50)", solver='prompt_system("prompt.md")').branch(*model)
+    team.write("prompt.md", "Now: {input}")
+    model_server.RequestHandlerClass = _Declines
+    team.pull_request(*model).expect(2, "content_filter")
