@@ -19,6 +19,8 @@ def join(parts: list[Run]) -> Run:
     whole = replace(parts[0], rows={}, logs=[], system_usage=Usage(), judge_usage={})
     whole.faults = list(dict.fromkeys(fault for run in parts for fault in run.faults))
     whole.faults += [] if whole.faults else _misfits(parts)
+    if whole.part and whole.part.shards > 1:
+        whole.inspect_figures = {}  # they are of one shard
     for run in parts:
         part = run.part or Part("")
         whole.logs += run.logs

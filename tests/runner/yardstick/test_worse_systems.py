@@ -27,12 +27,15 @@ def short():
 """
 FROM_A_FILE = CHECK.replace("MOST = 10", 'MOST = int(open("../" + "mo" + "st").read())')
 OWN_SOLVER = """
+import runpy
+
+answer = runpy.run_path(__file__.replace("tasks/qa", "shop"))["answer"]
+
+
 @solver
 def shop():
     async def solve(state, generate):
-        import shop as answers
-
-        state.output = ModelOutput.from_content("shop", answers.answer(state.input_text))
+        state.output = ModelOutput.from_content("shop", answer(state.input_text))
         return state
 
     return solve
@@ -232,13 +235,11 @@ def test_a_shuffled_dataset_without_ids_pairs_by_content(team, shuffle):
         for n in range(20)
     ]
     pick = OWN_SOLVER.replace(
-        "answers.answer(state.input_text)",
-        "'ABCD'[[c.value for c in state.choices].index(answers.answer(state.input_text))]",
+        "answer(state.input_text)",
+        "'ABCD'[[c.value for c in state.choices].index(answer(state.input_text))]",
     )
     task = {"dataset": f'json_dataset("../rows.jsonl", {shuffle})', "solver": "shop()"}
     team.set_up(20, "includes(ignore_case=False)", code=pick if choices else OWN_SOLVER, **task)
-    team.write("tasks/shop.py", team.read("shop.py").replace(".parent /", ".parents[1] /"))
-    team.edit("tasks/qa.py", "from evaltasks import *", "import shop as _")
     team.rows(rows)
     team.branch()
     team.pull_request().expect(0)

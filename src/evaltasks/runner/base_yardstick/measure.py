@@ -19,6 +19,7 @@ from evaltasks.project.sources import task_file_of
 from evaltasks.record.join import join
 from evaltasks.record.log import read_run
 from evaltasks.record.log_file import header_of
+from evaltasks.record.pairing import counterparts
 from evaltasks.record.part import Part
 from evaltasks.record.run import Attempt, Run
 from evaltasks.record.stamp import KEY
@@ -70,6 +71,8 @@ class BaseYardstick:
         """None where the change leaves the yardstick alone. `parts` are read if not given."""
         root, base = self._project.root, self._project.base
         assert base is not None
+        if run.holdout and not counterparts(run, self.baseline):
+            return None  # every row has been rotated
         if task_file := task_file_of(run, root):
             self.edited_scorers = edited_scorers(base, self.commit, run, task_file)
         sliced = bool(self._project.policy.entry(run.task).slices)
