@@ -60,10 +60,14 @@ def test_generate_and_its_judge_are_priced_and_capped(project, model_server):
     project.evaltasks("run", *SHOP, *GRADER).expect(2, "budget of $5 was reached")
     assert 0 < len(model_server.requests) * 0.12 <= 5
 
-    for _ in range(4):  # each goes on from where the last stopped
-        if newest(project).faults:
-            project.evaltasks("run", *SHOP, *GRADER)
-    assert (newest(project).faults, len(model_server.requests)) == ([], 60)
+
+def test_a_run_that_reached_the_cap_goes_on_and_pays_for_nothing_twice(project, model_server):
+    model_server.script = lambda asked: "GRADE: C" if asked["model"] == "judge" else "right"
+    write_task(project.quiz(3), "generate()", "model_graded_qa()")
+    project.write("evaltasks.yaml", "budget: {calls: 4}")
+    project.evaltasks("run", *SHOP, *GRADER).expect(2, "budget of 4 calls was reached")
+    project.evaltasks("run", *SHOP, *GRADER)
+    assert (newest(project).faults, len(model_server.requests)) == ([], 6)
 
 
 def test_an_agent_replays_and_a_worse_tool_or_second_call_is_blocked(project, model_server):

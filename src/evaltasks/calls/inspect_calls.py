@@ -159,6 +159,8 @@ class InspectCalls(Hooks):
         if earlier := _call.get():  # it failed, or its server counted nothing
             earlier.settle(None)
         session, name = sample.tape.session, data.model_name
+        if ended := sample.answering.fault:  # Inspect goes on to score what we have ended
+            sample.fail(RunFault(ended))
         if sample.is_scored and session.judging.off:
             sample.fail(RunFault(NOT_UNDER_RULES_ONLY.format(name)))
         size = sum(len(message.text.encode()) for message in data.input)
