@@ -20,6 +20,7 @@ def merge_the_gate(team, actions):
     actions.push("refresh").done.expect(0, "ACCEPTED")
 
 
+@pytest.mark.slow
 def test_the_starter_is_green_from_the_first_merge_with_a_src_layout(team):
     desk = team.desk
     (desk.root / "evaltasks.yaml").unlink()
@@ -73,6 +74,7 @@ def test_the_logs_of_shards_travel_encrypted(team):
     actions.pull_request(pull).done.expect(1, "REGRESSED")
 
 
+@pytest.mark.slow
 def test_a_merge_queue_is_gated_with_the_overrides_of_what_it_holds(team, github):
     team.desk.quiz(20)
     team.start()
@@ -88,6 +90,7 @@ def test_a_merge_queue_is_gated_with_the_overrides_of_what_it_holds(team, github
     assert "on purpose" not in actions.merge_queue(harmless).done.expect(0, "PASS").out
 
 
+@pytest.mark.slow
 def test_dependabot_passes_without_secrets_when_every_verdict_is_known(
     team, github, model_server, project
 ):
@@ -104,3 +107,20 @@ def test_dependabot_passes_without_secrets_when_every_verdict_is_known(
     actions.secrets, github.refuses = {}, ("POST", "PATCH")
     actions.pull_request(pull).done.expect(0, "PASS", "judged")
     assert model_server.take_requests() == []
+
+
+@pytest.mark.slow
+def test_the_nightly_run_finds_a_model_that_got_worse_behind_replay(team, model_server, project):
+    team.desk.quiz(20).task(solver='prompt_system("prompt.md")')
+    team.desk.write("prompt.md", "---\nmodel: openai-api/loop/shop\n---\nAnswer: {input}\n")
+    team.secrets = {name: project.env[name] for name in ("LOOP_BASE_URL", "LOOP_API_KEY")}
+    model_server.script = lambda request: "right"
+    team.start()
+    model_server.script = lambda request: "wrong"
+    with team.pull_request() as pull:
+        team.desk.write("README.md", "A shop.")
+    team.gate(pull).expect(0, "PASS", "20 replayed")
+    actions = Actions(team, EXAMPLES / "nightly.yml")
+    actions.env = team.secrets
+    night = actions.job("nightly", team.clone(), {"event_name": "schedule", "ref_name": "main"})
+    night.done.expect(1, "the model changed, and not the code", "REFUSED")

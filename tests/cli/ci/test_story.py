@@ -7,6 +7,8 @@ import pytest
 from tests.support.model_server import JUDGE
 from tests.support.project import RUBRIC
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_regression_stays_blocked_after_it_rewrites_the_baseline_and_the_policy(team, github):
     team.desk.quiz(40)
@@ -28,7 +30,7 @@ def test_a_regression_stays_blocked_after_it_rewrites_the_baseline_and_the_polic
     assert "REGRESSED" in team.last_job.read("../summary.md")
 
 
-def test_dataset_system_and_rubric_get_through_one_at_a_time(team, github, model_server, project):
+def test_edits_of_the_rows_and_the_rubric_pass_and_are_shown(team, github, model_server, project):
     judged = 'rubric_judge("rubric.md")'
     team.secrets = {name: project.env[name] for name in ("LOOP_BASE_URL", "LOOP_API_KEY")}
     team.desk.quiz(20, judged).write("evaltasks.yaml", f"tasks: {{qa: {{grader: {JUDGE}}}}}")
@@ -39,22 +41,24 @@ def test_dataset_system_and_rubric_get_through_one_at_a_time(team, github, model
     with team.pull_request() as both:
         team.desk.quiz(24, judged)
         team.answer(24, wording="quite right")
-    team.gate(both).expect(2, "dataset and the system both changed")
+    team.gate(both).expect(0, "PASS", "4 rows added")
     model_server.take_requests()
 
     with team.pull_request() as dataset:
         team.desk.quiz(24, judged)
-    team.gate(dataset).expect(0, "20 unchanged rows compared")
+    team.gate(dataset).expect(0, "4 rows added")
     assert len(model_server.take_requests()) == 4  # the other verdicts come from the branch
-    team.merge(dataset)
-    team.refresh().expect(0, "ACCEPTED qa, 24 rows")
-    team.gate(both).expect(0, "PASS")  # only its change to the system is left
 
     with team.pull_request() as rubric:
         team.desk.write("rubric.md", RUBRIC + "Be strict.\n")
-    team.gate(rubric).expect(0, "the baseline's answers were regraded")
+    model_server.script = lambda request: json.dumps(
+        {"reason": "", "verdict": "incorrect" if "strict" in str(request) else "correct"}
+    )
+    team.gate(rubric).expect(0, "judged redefined")
+    (comment,) = github.comments_on(rubric)
+    assert "| judged | 1.000 | 0.000 |" in comment and "20 scores flipped by the edit" in comment
 
-    team.secrets, github.refuses = {}, ("POST", "PATCH")  # the same, from a fork
+    team.secrets, github.refuses = {}, ("POST", "PATCH")  # new answers, from a fork
     team.gate(both).expect(2, "::warning", "403")
     assert "ERROR" in team.last_job.read("../summary.md")
 
@@ -117,15 +121,20 @@ def test_an_override_merges_is_recorded_though_its_refresh_never_ran_and_blocks_
     )
     assert (entry["commit"], entry["metrics"]) == (later["merge_commit_sha"], {"key_facts": 0.625})
 
-    with team.pull_request() as following:
+    with team.pull_request("Eval-Override: just in case") as following:
         team.answer(40, wrong=range(15), wording="quite right")
+    github.label(following)
     team.gate(following).expect(0, "PASS")
+    team.merge(following)
+    team.refresh().expect(0)
+    assert team.history()[-1]["override"]["reason"] == "just in case"  # though its refresh passed
     job = team.clone()
     job.evaltasks("health", "--base", "origin/main", "--json", "health.json")
     assert json.dumps(reason)[1:-1] in job.read("health.json")
+    trend = job.evaltasks("history", "--base", "origin/main")
+    trend.expect(0, "3 baselines", "key_facts 15 worse (r000, r001, ...)", f"maintainer: {reason}")
 
 
-@pytest.mark.slow
 def test_merges_that_each_lose_one_and_a_half_points_are_stopped_by_the_fourth(team):
     team.desk.quiz(1000).write("evaltasks.yaml", "repeats: 1")  # the system never varies
     team.start()
@@ -153,3 +162,5 @@ def test_a_release_is_held_against_the_last_one_and_takes_no_pull_requests_overr
     team.merge(pull)
     team.release().expect(1, "REGRESSED", "20 holdout rows", "run the workflow by hand")
     assert len(team.history("qa.release")) == 1
+    job = team.clone()
+    job.evaltasks("health", "--base", "origin/main").expect(0, "2 uses of today's rows")
