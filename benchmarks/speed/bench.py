@@ -44,14 +44,14 @@ class Bench:
             return self._gate_project(case, tool)
         if case == START or not (_has_cache(case, tool) or tool.name in OURS):
             return None
-        folder = self.work / "main" / f"{tool.name}-{case.system}-{case.rows}"
+        folder = self.work / "main" / f"{tool.name}-{case.system}-{case.rows * case.epochs}"
         if not _is_ready(folder):
             on_main = replace(case, changed_every=0)
             with _making(folder, tool.setup or tool.name, on_main):
                 self.services.reset()
                 # With no baseline yet, our run ends in exit code 2; `baseline` checks its log.
                 settings = self._settings(tool, folder, on_main, "main")
-                command = [self.peers / tool.program, *tool.arguments]
+                command = [self.peers / tool.program, *tool.arguments, *case.options]
                 process.run(command, folder, settings, (*tool.exit_codes, 2))
                 if tool.name in OURS:
                     process.run([self.peers / tool.program, "baseline"], folder, {})
@@ -70,7 +70,7 @@ class Bench:
             shutil.copytree(main / tool.kept, folder / tool.kept)
         self.services.reset(case.system_seconds, case.judge_seconds)
         command = [program, *tool.arguments, *(() if _has_cache(case, tool) else tool.uncached)]
-        command += ["--for-baseline"] * case.refresh
+        command += case.options
         settings = self._settings(tool, folder, case, "change")
         keyless = tool is EVALTASKS and case.name == "unchanged"
         if keyless:
@@ -87,8 +87,8 @@ class Bench:
         replays = case.system != "service" and (tool is EVALTASKS or case.cached)
         if not case.refresh:
             _expect("system calls", system.calls, case.changed if replays else case.rows, folder)
-        _expect("rows scored", len(scores), case.rows, folder)
-        _expect("rows passed", scores.count(1), case.passes, folder)
+        _expect("rows scored", len(scores), case.rows * case.epochs, folder)
+        _expect("rows passed", scores.count(1), case.passes * case.epochs, folder)
         if tool.name in OURS:
             gated = round(_gated(folder, "judged")["candidate"] * case.rows)
             _expect("rows that the gate saw pass", gated, case.passes, folder)
@@ -97,7 +97,7 @@ class Bench:
             "system_calls": system.calls,
             "judge_calls": judge.calls,
             "calls": system.calls + judge.calls,
-            "passed": scores.count(1),
+            "passed": scores.count(1) // case.epochs,
         }
 
     def _settings(self, tool, folder, case=START, branch="main"):

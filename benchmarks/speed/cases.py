@@ -33,6 +33,15 @@ class Case:
         return replace(self, rows=self.rows and max(20, round(self.rows * scale)))
 
     @property
+    def options(self):
+        return ("--for-baseline",) if self.refresh else ()
+
+    @property
+    def epochs(self):
+        """A refresh takes three of a system whose answers vary, as did the one before it."""
+        return 3 if self.refresh else 1
+
+    @property
     def passes(self):
         return sum(_deadline(row, self.changed_every) == RIGHT for row in range(self.rows))
 

@@ -25,6 +25,7 @@ from evaltasks.common.inspect_quirks import metrics_of, registered_as
 from evaltasks.record.carried import MANAGER, CarriedRow, carry
 from evaltasks.record.run import Attempt
 from evaltasks.record.stamp import KEY, SCORING_PASS, reply_facts
+from evaltasks.runner.pacing import Pacer
 from evaltasks.scorers.wrapper import measure_of
 
 SYSTEMS = {f"{KEY}/{kind}_system" for kind in ("prompt", "python", "command", "http")}
@@ -75,7 +76,7 @@ class FastPath:
         return solve
 
     async def start_task(self, task: EvalSpec, samples: list[Sample], epochs: int) -> str:
-        self._model = ModelName(get_model())
+        self._model, self._pacer = ModelName(get_model()), Pacer()
         known = self._recordings.metrics
         measures = filter(None, map(measure_of, self._scorers))
         infos = [(known.get(measure.name), measure.info()) for measure in measures]
@@ -88,6 +89,7 @@ class FastPath:
         sample, before = self._samples.pop(id, None), self._recordings.attempt(str(id), epoch)
         if not (sample and before and before.calls):
             return None
+        await self._pacer.wait_for_a_turn()
         with ahead_of_the_sample(str(id), epoch) as metered:
             state = await self._solve(self._state(sample, id, epoch), _no_generate)
             stop = (
