@@ -125,6 +125,7 @@ def test_an_edited_column_that_a_scorer_reads_is_an_edit_of_the_row(team):
 
 def test_a_use_of_the_holdout_reaches_the_branch_even_if_its_run_is_refused(team):
     team.set_up(12).rows(row(n, split="holdout" if n < 6 else "dev") for n in range(12))
+    team.commit()
     for answer, code in (("right", 0), ("wrong", 1)):
         team.git("clean", "-fdq")
         team.says([answer] * 12)
