@@ -69,13 +69,13 @@ runs:
 
         echo "::notice title=evaltasks::It does not fit beside the project's packages, so it gets an environment of its own. The system runs in the project's."
         export UV_TOOL_DIR="$RUNNER_TEMP/evaltasks" UV_TOOL_BIN_DIR="$RUNNER_TEMP/evaltasks-bin"
-        if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+        if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 15))'; then
           uv tool install --quiet --python "$python" "$source"
           # Task files and scorers find the project's packages too, after our own.
           site=$("$(uv python find "$UV_TOOL_DIR/evaltasks")" -c 'import site; print(site.getsitepackages()[-1])')
           "$python" -I -c 'import sys; print(*sys.path, sep="\n")' >"$site/project.pth"
         else
-          uv tool install --quiet --python '>=3.11' "$source"
+          uv tool install --quiet --python '>=3.15' "$source"
         fi
         echo "$UV_TOOL_BIN_DIR" >>"$GITHUB_PATH"
         echo "EVALTASKS_PYTHON=$python" >>"$GITHUB_ENV"

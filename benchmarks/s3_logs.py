@@ -63,7 +63,7 @@ def bucket_once_ready(server):
     while server.poll() is None and time.monotonic() < deadline:
         try:
             client.create_bucket(Bucket="evals")
-        except (BotoCoreError, ClientError):
+        except BotoCoreError, ClientError:
             time.sleep(1)
         else:
             return client

@@ -1,7 +1,7 @@
 # For .gitlab-ci.yml. Set two CI/CD variables: EVALTASKS_SOURCE, the git+https address of your copy
 # of evaltasks, and PUSH_TOKEN, a protected project access token with write_repository.
 .evals:
-  image: python:3.12
+  image: python:3.15
   variables:
     GIT_DEPTH: "0"
   before_script:
@@ -18,7 +18,7 @@
     - |
       if ! uv pip install --quiet --constraint "$temp/pins.txt" "${EVALTASKS_SOURCE:?}"; then
         export UV_TOOL_DIR="$temp/tools" UV_TOOL_BIN_DIR="$temp/project/bin"
-        uv tool install --quiet --python '>=3.11' "$EVALTASKS_SOURCE"
+        uv tool install --quiet --python '>=3.15' "$EVALTASKS_SOURCE"
         export EVALTASKS_PYTHON="$temp/project/bin/python"
       fi
     - git fetch --quiet origin '+refs/heads/*:refs/remotes/origin/*'

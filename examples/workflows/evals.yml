@@ -47,10 +47,10 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: "3.15"
       # The default branch itself is measured by `refresh`, and has no baseline until that ends.
       - if: github.ref_name != github.event.repository.default_branch
-        uses: your-org/evaltasks@v0.1.0
+        uses: your-org/evaltasks@v0.2.0
         with:
           install: .
           args: >-
@@ -79,8 +79,8 @@ jobs:
           fetch-depth: 0
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
-      - uses: your-org/evaltasks@v0.1.0
+          python-version: "3.15"
+      - uses: your-org/evaltasks@v0.2.0
         with:
           install: .
           mode: refresh

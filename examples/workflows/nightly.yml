@@ -32,8 +32,8 @@ jobs:
           fetch-depth: 0
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
-      - uses: your-org/evaltasks@v0.1.0
+          python-version: "3.15"
+      - uses: your-org/evaltasks@v0.2.0
         with:
           install: .
           mode: refresh

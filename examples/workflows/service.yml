@@ -33,9 +33,9 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: "3.15"
       - uses: actions/setup-node@v5
         with:
-          node-version: 22
+          node-version: 26
       - run: npm ci
-      - uses: your-org/evaltasks@v0.1.0
+      - uses: your-org/evaltasks@v0.2.0

@@ -33,8 +33,8 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
-      - uses: your-org/evaltasks@v0.1.0
+          python-version: "3.15"
+      - uses: your-org/evaltasks@v0.2.0
         with:
           install: .
           args: --shard ${{ matrix.shard }}/${{ strategy.job-total }}
@@ -72,7 +72,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: "3.15"
       - uses: actions/download-artifact@v5
         with:
           pattern: eval-logs-*
@@ -86,7 +86,7 @@ jobs:
           for file in "$RUNNER_TEMP"/*.enc; do
             openssl aes-256-cbc -d -pbkdf2 -pass env:EVAL_LOG_KEY -in "$file" | tar -x
           done
-      - uses: your-org/evaltasks@v0.1.0
+      - uses: your-org/evaltasks@v0.2.0
         with:
           install: .
           args: --join

@@ -1,8 +1,8 @@
 """The budget, and prices."""
 
-import asyncio
 import time
 
+import anyio
 import pytest
 
 from evaltasks.calls.prices import cost
@@ -152,7 +152,7 @@ def test_a_free_first_reply_does_not_open_the_gates(project, gateway):
 
 
 def test_a_judge_that_answers_500_is_asked_five_times(project, model_server, monkeypatch):
-    monkeypatch.setattr("asyncio.sleep", _without_long_waits(asyncio.sleep))
+    monkeypatch.setattr("anyio.sleep", _without_long_waits(anyio.sleep))
     model_server.script = lambda _: Refuse(500)
     assert scores(judge(project.quiz(1, JUDGED)), "judged") == [None]
     assert len(model_server.requests) == 5

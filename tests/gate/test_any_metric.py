@@ -149,7 +149,7 @@ def shop(project, rows, scorers="key_facts()", **columns):
     project.quiz(rows, scorers)
     lines = project.read_jsonl("rows.jsonl")
     added = ({key: value(i) for key, value in columns.items()} for i in range(rows))
-    project.write_jsonl("rows.jsonl", map(dict.__or__, lines, added))
+    project.write_jsonl("rows.jsonl", map(dict.__or__, lines, added, strict=True))
 
 
 def test_toxicity_blocks_when_it_rises_and_passes_under_a_ceiling_when_it_falls(project):

@@ -43,6 +43,12 @@ def assert_error(result, text):
     assert not result.metrics
 
 
+def assert_takes_an_override(result, text):
+    """Its table stays, so that a reviewer sees what the override would let through."""
+    assert (result.verdict, result.overridable) == ("error", True)
+    assert text in " ".join(result.errors)
+
+
 @pytest.mark.parametrize(
     ("rows", "down", "up", "verdict"),
     [
@@ -94,9 +100,12 @@ def test_inconclusive_blocks_only_when_asked(on_inconclusive, code):
     assert gated(*runs(*changed(200, 13, 7)), on_inconclusive=on_inconclusive).exit_code == code
 
 
-def test_an_override_lets_a_regression_through_but_no_error():
-    regressed, error = gated(*runs(*changed(10, 5))), gated(None, make_run(m=[1]))
-    assert [replace(one, override="why").exit_code for one in (regressed, error)] == [0, 2]
+def test_an_override_clears_any_verdict_of_a_run_that_was_measured_whole():
+    baseline, run = runs(*changed(10, 5))
+    cut_off = replace(run, faults=["the log did not finish"])
+    results = [gated(*pair) for pair in ((baseline, run), (None, run), (baseline, cut_off))]
+    assert [one.exit_code for one in results] == [1, 2, 2]
+    assert [replace(one, override="why").exit_code for one in results] == [0, 0, 2]
 
 
 def test_nothing_to_gate_is_an_error():
@@ -127,11 +136,17 @@ def test_a_floor_holds_new_rows_too():
     ("epochs", "verdict"),
     [((0,), "regressed"), ((0, 1), "pass"), ((0, 1, 1), "pass"), ((0, 0, 1), "regressed")],
 )
-@pytest.mark.parametrize("marked", [0, 1])
-def test_a_critical_row_blocks_when_worse_in_most_epochs(epochs, verdict, marked):
-    pair = runs([1] * 100, [epochs] + [1] * 99)
-    pair[marked].rows["r000"].critical = True
-    assert task(*pair).verdict == verdict
+@pytest.mark.parametrize("was_critical", [True, False])
+def test_a_critical_row_blocks_when_worse_in_most_epochs(epochs, verdict, was_critical):
+    baseline, run = runs([1] * 100, [epochs] + [1] * 99)
+    baseline.rows["r000"].critical, run.rows["r000"].critical = was_critical, True
+    assert task(baseline, run).verdict == verdict
+
+
+def test_taking_a_critical_flag_off_takes_an_override():
+    baseline, run = runs([1] * 100, [1] * 100)
+    baseline.rows["r000"].critical = True
+    assert_takes_an_override(task(baseline, run), "critical flag off 1 row")
 
 
 def test_a_leak_blocks_even_once_and_is_not_repeated():
@@ -242,8 +257,8 @@ def test_what_is_missing_is_an_error():
     whole = make_run(a=[1] * 4, b=[1] * 4)
     assert_error(task(None, whole), "no baseline")
     assert_error(task(whole, None), "no log")
-    assert_error(task(whole, make_run(a=[1] * 4)), "metric b is missing")
-    assert_error(task(whole, make_run(a=[1] * 3, b=[1] * 3)), "r003")
+    assert_takes_an_override(task(whole, make_run(a=[1] * 4)), "metric b is missing")
+    assert_takes_an_override(task(whole, make_run(a=[1] * 3, b=[1] * 3)), "r003")
     assert_error(task(whole, replace(whole, faults=["the log did not finish"])), "did not finish")
     assert_error(decide({"m": [1, 1]}, {"m": [1, 1, 1]}), "2 scores in the baseline and 3")
     assert_error(decide({}, {}), "no metric scored any row")
@@ -260,7 +275,9 @@ def test_a_judged_metric_may_be_absent_only_with_rules_only():
     baseline.metrics["judged"] = MetricInfo("x", judged=True)
     run.metrics["judged"] = MetricInfo(judged=True, not_run="it has no judge model")
     floor = {"metrics": {"judged": {"floor": 0.5}}}
-    assert_error(task(baseline, run), "judged was not run")
+    left_out = task(baseline, run)
+    assert (left_out.verdict, left_out.overridable) == ("error", False)
+    assert "judged was not run" in left_out.errors[0]
     assert_error(task(make_run(rule=[1] * 4), run, entry=floor), "a rule for judged")
     result = task(baseline, run, rules_only=True, entry=floor)
     assert (result.verdict, list(result.not_run)) == ("pass", ["judged"])
@@ -276,33 +293,26 @@ def test_rules_only_ignores_the_judges_that_a_log_has():
     assert (result.verdict, list(result.not_run)) == ("pass", ["judged"])
 
 
-def test_another_judge_or_definition():
+@pytest.mark.parametrize("info", [MetricInfo("loosened"), MetricInfo("x", True, "ollama/other")])
+def test_another_judge_or_definition_counts_only_on_the_same_answers(info):
     baseline, run = runs([1], [1])
-    run.metrics["m"] = MetricInfo("loosened")
-    assert_error(task(baseline, run), "another definition")
-    run.metrics["m"] = MetricInfo("other", True, "ollama/other")
-    assert_error(task(baseline, run), "another judge")
+    same_answers = make_run(m=[0])
+    run.metrics["m"] = same_answers.metrics["m"] = info
+    assert_takes_an_override(task(baseline, run), "edited (m redefined) and the answers changed")
+    assert task(baseline, same_answers).verdict == "pass"
 
 
-def test_a_new_dataset_is_gated_on_its_unchanged_rows():
-    baseline, run = make_run(m=[1] * 5), make_run(dataset="d2", m=[0, 1, 1, 1])
+@pytest.mark.parametrize(("system", "verdict"), [("v1", "pass"), ("v2", "error")])
+def test_a_row_may_be_edited_while_the_answers_stay(system, verdict):
+    baseline, run = make_run(m=[1] * 5), make_run(dataset="d2", system=system, m=[0, 1, 1, 1, 1])
     run.rows["r000"].hash = "edited"
     result = task(baseline, run)
-    assert (result.verdict, result.metrics[0].candidate) == ("pass", 1)
-    assert "3 unchanged rows" in result.notes[0]
-    assert "evaltasks baseline" in result.notes[0]
+    assert (result.verdict, result.edit.summary()) == (verdict, ["1 row edited"])
 
 
-def test_dataset_and_system_may_not_both_change():
-    assert_error(task(make_run(m=[1]), make_run(dataset="d2", system="v2", m=[1])), "both changed")
-    assert_error(
-        task(make_run(system=None, m=[1]), make_run(dataset="d2", system=None, m=[1])), "sources="
-    )
-    releases = (
-        make_run(tier="release", m=[1]),
-        make_run(tier="release", dataset="d2", system="v2", m=[1]),
-    )
-    assert task(*releases).verdict == "pass"
+def test_rows_may_be_added_while_the_answers_change():
+    result = task(make_run(m=[1] * 5), make_run(dataset="d2", system="v2", m=[1] * 5 + [0]))
+    assert (result.verdict, result.compared) == ("pass", 5)
 
 
 def test_a_rule_on_nothing_is_an_error():
@@ -410,11 +420,12 @@ def test_a_smoke_run_may_lack_the_rows_of_a_metric_but_not_call_them_not_applica
 
 def test_rules_only_excuses_no_rule_and_only_it_excuses_a_judge():
     baseline, run = runs([1], [1])
-    assert_error(task(make_run(m=[1], gone=[1]), run, rules_only=True), "gone is missing")
+    lost = task(make_run(m=[1], gone=[1]), run, rules_only=True)
+    assert_takes_an_override(lost, "gone is missing")
     run.metrics["m"] = MetricInfo("loosened")
-    assert_error(task(baseline, run, rules_only=True), "another definition")
+    assert_takes_an_override(task(baseline, run, rules_only=True), "m redefined")
     baseline.metrics["m"] = MetricInfo("defined", judged=True)
-    assert_error(task(baseline, run), "another definition")
+    assert_takes_an_override(task(baseline, run), "m redefined")
 
 
 def test_why_there_is_no_run_is_kept():
@@ -461,10 +472,10 @@ def test_a_new_model_is_named():
     assert "The model changed from none to ollama/new." in task(baseline, run).notes
 
 
-def test_only_a_golden_set_can_say_that_a_row_was_deleted():
+def test_deleting_over_a_tenth_of_any_datasets_rows_takes_an_override():
     baseline, run = make_run(m=[1] * 5), make_run(dataset="d2", m=[1] * 4)
     run.dataset = replace(run.dataset, path=None)
-    assert_error(task(baseline, run), "1 of the baseline's 5 rows are missing")
+    assert_takes_an_override(task(baseline, run), "1 of the baseline's 5 rows are missing")
 
 
 def test_a_critical_row_needs_only_one_scored_epoch():

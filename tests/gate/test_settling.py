@@ -74,7 +74,7 @@ def test_a_critical_row_that_is_worse_or_unscored_runs_to_the_end(side, score):
 @pytest.mark.parametrize(("before", "whole"), [(1, "regressed"), (0, "pass")])
 def test_only_a_new_leak_settles_a_regression(before, whole):
     baseline = marked(make_run(pii_leak=[before] + [1] * 999), 1, critical=True)
-    part = stopped(baseline, make_run(pii_leak=[0] + [1] * 999))
+    part = stopped(baseline, marked(make_run(pii_leak=[0] + [1] * 999), 1, critical=True))
     assert part.stopped_early
     assert (verdict(baseline, part), len(part.rows) == 1) == (whole, whole == "regressed")
 

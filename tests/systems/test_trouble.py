@@ -46,7 +46,8 @@ def test_a_system_that_hangs_is_not_waited_for_on_every_row(project):
     assert sum(failure.startswith("not asked") for failure in failures) == 5
 
 
-@pytest.mark.parametrize(("status", "requests"), [(503, 3), (400, 5)])
+# Three refused rows are each tried in seven other ways, which is free, and the rest in none.
+@pytest.mark.parametrize(("status", "requests"), [(503, 3), (400, 5 + 3 * 7)])
 def test_a_judge_that_goes_down_is_left_alone_and_one_that_refuses_rows_is_not(
     project, model_server, monkeypatch, status, requests
 ):

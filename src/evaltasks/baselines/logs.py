@@ -44,7 +44,8 @@ def logs_and_tasks(
     project: Project, names: Sequence[str], tasks: Collection[str]
 ) -> tuple[list[str], list[str]]:
     """Tell a command's arguments apart: a task file, or a bare word that is no log, names tasks."""
-    logs, named = [], [*tasks]
+    logs: list[str] = []
+    named = [*tasks]
     for name in names:
         if name.partition("@")[0].endswith(".py"):
             named += _tasks_in_file(name)

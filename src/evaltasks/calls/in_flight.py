@@ -2,11 +2,9 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import anyio
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -20,7 +18,7 @@ class InFlight:
     def __init__(self) -> None:
         self._pending: dict[str, _Pending] = {}
 
-    async def share(self, key: str, request: Callable[[], Awaitable[T]]) -> tuple[T, bool]:
+    async def share[T](self, key: str, request: Callable[[], Awaitable[T]]) -> tuple[T, bool]:
         """The result, and whether this caller made the request."""
         while pending := self._pending.get(key):
             await pending.done.wait()

@@ -46,7 +46,7 @@ class RunningSample:
     answering: Tape
     judging: Tape
     is_scored: bool = False
-    unsettled: list["PendingCall"] = field(default_factory=list)
+    unsettled: list[PendingCall] = field(default_factory=list)
     made_calls: bool = False
 
     @property

@@ -98,7 +98,7 @@ async def _fits(model: Model, texts: list[str], length: int) -> bool:
     try:
         _, text = await request("POST", _url(_server(model), "v1/chat/completions"), 300, body)
         read = int(json.loads(text)["usage"]["prompt_tokens"])
-    except (RequestFailed, ValueError, LookupError, TypeError):
+    except RequestFailed, ValueError, LookupError, TypeError:
         return False  # some versions refuse what does not fit
     return not _filled(length, read, read + around, size)
 
@@ -148,7 +148,7 @@ async def _listing(base_url: str, kind: Literal["tags", "ps"]) -> dict[str, Entr
     try:
         _, text = await request("GET", _url(base_url, f"api/{kind}"), timeout=30)
         return {str(entry["name"]).lower(): entry for entry in json.loads(text)["models"]}
-    except (RequestFailed, ValueError, LookupError, TypeError):
+    except RequestFailed, ValueError, LookupError, TypeError:
         return {}
 
 

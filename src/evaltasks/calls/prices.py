@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 
 from inspect_ai.model import ModelUsage
+lazy import genai_prices
 
 from evaltasks.common.policy import Price
 from evaltasks.record.usage import Usage
@@ -82,8 +83,6 @@ def _listed_as(provider: str, name: str) -> tuple[str | None, str] | None:
 def _list_price(
     provider: str | None, name: str, tokens_in: int, tokens_out: int, cached: int
 ) -> float | None:
-    import genai_prices  # its bundled price list takes a tenth of a second to load
-
     usage = genai_prices.Usage(
         input_tokens=tokens_in, output_tokens=tokens_out, cache_read_tokens=cached
     )

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 from inspect_ai.model import GenerateConfig
 from pydantic import Field, field_validator
@@ -46,10 +46,7 @@ class PromptSettings(Settings):
         return plain
 
 
-S = TypeVar("S", bound=PromptSettings)
-
-
-def read_prompt_file(path: Path, kind: type[S]) -> tuple[S, str]:
+def read_prompt_file[S: PromptSettings](path: Path, kind: type[S]) -> tuple[S, str]:
     """The front matter and the body."""
     text = read_text(path, MAX_SETTINGS_BYTES)
     found = FRONT_MATTER.match(text)

@@ -76,7 +76,7 @@ class Session:
         cut_off = False
         try:
             yield
-        except (KeyboardInterrupt, Interrupted):
+        except KeyboardInterrupt, Interrupted:
             cut_off = True
             raise
         finally:

@@ -10,6 +10,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+lazy from filelock import FileLock
+
 from evaltasks.common.errors import UserError
 from evaltasks.common.files.versions import check_format
 from evaltasks.project.root import local_folder
@@ -70,8 +72,6 @@ class Store:
             return []
 
     def _open(self) -> sqlite3.Connection:
-        from filelock import FileLock
-
         folder = local_folder(self._root)
         db = sqlite3.connect(
             folder / "cache.sqlite", timeout=30, isolation_level=None, check_same_thread=False

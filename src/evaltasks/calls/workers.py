@@ -1,17 +1,13 @@
 """Doing the same async work on many items."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TypeVar
 
 import anyio
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 AT_ONCE = 256
 
 
-async def for_each(
+async def for_each[T, R](
     items: Sequence[T], work: Callable[[T], Awaitable[R]], at_once: int = AT_ONCE
 ) -> list[R]:
     """The results, in order. The session limits the calls; this limits what waits for them."""

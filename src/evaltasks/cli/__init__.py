@@ -1,6 +1,6 @@
 """The `evaltasks` command. Each module of `commands` is one subcommand.
 
-A command imports the library inside its function, so that `--help` needs nothing but click.
+A command imports the library lazily, so that `--help` needs nothing but click.
 """
 
 import io
@@ -15,6 +15,7 @@ import click
 from evaltasks.cli import commands
 from evaltasks.common import heap
 from evaltasks.common.errors import UserError
+lazy from evaltasks.privacy.masking import mask_error
 
 COULD_NOT_DO_THE_JOB = 2
 
@@ -73,8 +74,6 @@ def _exit_code() -> int:
 
 
 def _explain(error: Exception | SystemExit) -> None:
-    from evaltasks.privacy.masking import mask_error
-
     if isinstance(error, OSError) and error.strerror:
         UserError(error.strerror, error.filename and str(error.filename)).show()
     elif not isinstance(error, SystemExit):

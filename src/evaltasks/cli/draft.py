@@ -5,6 +5,8 @@ from pathlib import Path
 import click
 
 from evaltasks.cli.options import FILE, concurrency_option
+lazy from evaltasks.report.terminal import to_terminal
+lazy from evaltasks.tools.datasets.draft.command import draft, report_of
 
 
 @click.command("draft")
@@ -31,9 +33,6 @@ def command(documents: Path, out: Path, model: str, rows: int, concurrency: int 
 
     DOCS is a folder of Markdown or text, or a corpus file with an id and a text in each row.
     """
-    from evaltasks.report.terminal import to_terminal
-    from evaltasks.tools.datasets.draft.command import draft, report_of
-
     result, usage = draft(documents, out, model, rows, concurrency)
     click.echo(to_terminal(report_of(result, usage, out)), nl=False)
     raise click.exceptions.Exit(2 if result.fault or not result.drafts else 0)

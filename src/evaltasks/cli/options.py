@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+lazy from evaltasks.common.files.yaml_text import parse_yaml
+
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -77,7 +79,6 @@ def parse_task_args(
         raise click.BadParameter("should be NAME=VALUE")
     if not pairs:
         return {}
-    from evaltasks.common.files.yaml_text import parse_yaml
 
     return {name.replace("-", "_"): parse_yaml(value, f"-T {name}") for name, _, value in pairs}
 

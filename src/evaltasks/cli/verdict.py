@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -16,12 +16,16 @@ from evaltasks.cli.options import (
 )
 from evaltasks.common.errors import UserError
 from evaltasks.report.gate.formats import FORMATS
-
-if TYPE_CHECKING:
-    from evaltasks.baselines.project import Project
-    from evaltasks.cli.ci.host import Host
-    from evaltasks.cli.ci.override import Asked
-    from evaltasks.gate.result import Comparison, GateResult
+lazy from evaltasks.baselines.gating import gate_project
+lazy from evaltasks.baselines.project import Project, open_project
+lazy from evaltasks.cli.ci.host import Host
+lazy from evaltasks.cli.ci.hosts import host_named
+lazy from evaltasks.cli.ci.override import Asked
+lazy from evaltasks.common.files.text import write_atomic
+lazy from evaltasks.gate.result import Comparison, GateResult, TaskResult
+lazy from evaltasks.privacy.secrets import Redactor
+lazy from evaltasks.project.root import project_root
+lazy from evaltasks.report.gate import comment, terminal
 
 
 def verdict_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -44,15 +48,11 @@ def verdict_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def project_of(options: Mapping[str, Any]) -> "Project":
-    from evaltasks.cli.ci.hosts import host_named
-
+def project_of(options: Mapping[str, Any]) -> Project:
     return _project(_asked(host_named(options["ci"]), options), options)
 
 
-def _project(asked: "Asked", options: Mapping[str, Any]) -> "Project":
-    from evaltasks.baselines.project import open_project
-
+def _project(asked: Asked, options: Mapping[str, Any]) -> Project:
     project = open_project(
         options["log_dir"], options["base"], bool(asked.reason), options["rules_only"]
     )
@@ -60,13 +60,7 @@ def _project(asked: "Asked", options: Mapping[str, Any]) -> "Project":
     return project
 
 
-def give_verdict(
-    gather: Callable[["Project"], list["Comparison"]], options: Mapping[str, Any]
-) -> None:
-    from evaltasks.baselines.gating import gate_project
-    from evaltasks.cli.ci.hosts import host_named
-    from evaltasks.report.gate import terminal
-
+def give_verdict(gather: Callable[[Project], list[Comparison]], options: Mapping[str, Any]) -> None:
     host = host_named(options["ci"])
     try:
         asked = _asked(host, options)
@@ -85,26 +79,17 @@ def give_verdict(
     raise click.exceptions.Exit(result.exit_code)
 
 
-def _asked(host: "Host", options: Mapping[str, Any]) -> "Asked":
-    from evaltasks.cli.ci.override import Asked
-
+def _asked(host: Host, options: Mapping[str, Any]) -> Asked:
     given = (options["override"] or "").strip()
     return Asked(given) if given else host.asked()
 
 
-def _failure(error: BaseException) -> "GateResult":
-    from evaltasks.gate.result import GateResult, TaskResult
-    from evaltasks.privacy.secrets import Redactor
-
+def _failure(error: BaseException) -> GateResult:
     cause = error.message if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
     return GateResult("error", [TaskResult("evaltasks", "error", errors=[Redactor()(cause)])])
 
 
-def _write(result: "GateResult", host: "Host", options: Mapping[str, Any]) -> None:
-    from evaltasks.common.files.text import write_atomic
-    from evaltasks.project.root import project_root
-    from evaltasks.report.gate import comment
-
+def _write(result: GateResult, host: Host, options: Mapping[str, Any]) -> None:
     if options["ci"]:
         # The jobs of a matrix share a name, and each needs a comment of its own.
         topic = [project_root().name, click.get_current_context().params["tasks"]]

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
+lazy import aiohttp
+
 
 class RequestFailed(Exception):
     """No reply came. The message is the kind of fault alone, since a URL may be a secret."""
@@ -19,8 +21,6 @@ async def request(
     headers: Mapping[str, str] | None = None,
 ) -> tuple[int, str]:
     """The status and the text. No redirect is followed, so no header goes to another host."""
-    import aiohttp  # a tenth of a second, which most commands do without
-
     limit = aiohttp.ClientTimeout(total=timeout)
     try:
         async with (

@@ -24,7 +24,7 @@ def registered_as(value: object) -> RegistryInfo | None:
     """How Inspect has registered it. Inspect raises for anything that it has not."""
     try:
         return registry_info(value)
-    except (ValueError, AttributeError):
+    except ValueError, AttributeError:
         return None
 
 

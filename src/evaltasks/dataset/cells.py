@@ -32,7 +32,7 @@ def literal(cell: str) -> Any:
             # NumPy leaves the commas out, and Python would join the items into one.
             value = ast.literal_eval(re.sub(r"""(?<=['"])\s+(?=['"])""", ", ", cell))
         json.dumps(value, ensure_ascii=False).encode()  # no bytes, sets or halves of characters
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+    except ValueError, SyntaxError, TypeError, MemoryError, RecursionError:
         return cell
     return value if isinstance(value, list | dict) else cell
 

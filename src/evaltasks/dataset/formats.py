@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+lazy import pyarrow  # type: ignore[import-untyped]
+lazy import pyarrow.parquet  # type: ignore[import-untyped]
 
 from evaltasks.common.errors import UserError
 from evaltasks.common.files.jsonl import parse_json, read_jsonl
@@ -86,9 +88,6 @@ def unmarked(text: str) -> str:
 
 
 def _parquet(path: Path, columns: Collection[str]) -> Iterable[Record]:
-    import pyarrow  # type: ignore[import-untyped]
-    import pyarrow.parquet  # type: ignore[import-untyped]
-
     try:
         file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(read_bytes(path)))
         groups = map(file.metadata.row_group, range(file.num_row_groups))

@@ -41,7 +41,7 @@ class Ledger:
     root: Path
 
     @staticmethod
-    def of(source: Source, root: Path) -> "Ledger":
+    def of(source: Source, root: Path) -> Ledger:
         if on_hub(source):
             name = hub_name(str(source))
             return Ledger(root / "datasets" / name / HOLDOUT_USES_FILE, name, root)

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+lazy import pyarrow  # type: ignore[import-untyped]
+lazy import pyarrow.parquet  # type: ignore[import-untyped]
 
 from evaltasks.common.errors import UserError
 from evaltasks.common.files.delimited import delimited_bytes, separator_in
@@ -16,6 +18,7 @@ from evaltasks.common.wording import one_line
 from evaltasks.dataset.formats import holds_lines, marked, read_document
 from evaltasks.dataset.nesting import key_of_rows
 from evaltasks.dataset.rewrite import cell_text
+lazy from evaltasks.common.files.workbook import workbook_bytes
 
 Records = list[dict[str, Any]]
 
@@ -53,17 +56,12 @@ def _table(old: Path, records: Records, known: Collection[str]) -> bytes:
     header = _columns(records)
     rows = [header, *([cell_text(record.get(name)) for name in header] for record in records)]
     if old.suffix.lower() == ".xlsx":
-        from evaltasks.common.files.workbook import workbook_bytes  # openpyxl is slow to import
-
         return workbook_bytes(old, rows)
     separator = separator_in(old, known) if old.exists() else None
     return delimited_bytes(old, (list(map(marked, row)) for row in rows), separator)
 
 
 def _parquet(old: Path, records: Records) -> bytes:
-    import pyarrow  # type: ignore[import-untyped]
-    import pyarrow.parquet  # type: ignore[import-untyped]
-
     data = io.BytesIO()
     columns = {name: [record.get(name) for record in records] for name in _columns(records)}
     try:

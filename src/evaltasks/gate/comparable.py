@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from typing import TypeVar
 
 from evaltasks.common.wording import count
 from evaltasks.gate.pairs import Pair
@@ -11,7 +10,6 @@ from evaltasks.record.run import Attempt, RowRecord, Run
 from evaltasks.stats.sign_flip import TIE
 
 FEWEST_COMPARED = 0.5
-T = TypeVar("T")
 
 
 def answers_changed(edit: Difference) -> bool:
@@ -86,7 +84,7 @@ def twin_of(attempt: Attempt, now: RowRecord) -> Attempt | None:
 def scored_as(attempt: Attempt, other: Attempt, metrics: Collection[str]) -> Attempt:
     """A copy with the other's scores of these metrics."""
 
-    def taken(own: dict[str, T], theirs: dict[str, T]) -> dict[str, T]:
+    def taken[T](own: dict[str, T], theirs: dict[str, T]) -> dict[str, T]:
         kept = {name: value for name, value in own.items() if name not in metrics}
         return kept | {name: value for name, value in theirs.items() if name in metrics}
 

@@ -8,10 +8,10 @@ from evaltasks.common.wording import amount
 from evaltasks.gate.comparable import too_few_compared
 from evaltasks.gate.errors import hidden_drop, stopped_too_soon, unmeasured
 from evaltasks.gate.evidence import Evidence, shared_rows
-from evaltasks.gate.pairs import Pair
 from evaltasks.gate.metric_result import MetricResult, worst
 from evaltasks.gate.metrics import apply_rules, evidence_of
 from evaltasks.gate.notes import notes_on
+from evaltasks.gate.pairs import Pair
 from evaltasks.gate.result import Comparison, GateResult, TaskResult
 from evaltasks.gate.worse_rows import worse_rows
 from evaltasks.gate.yardstick import Sides, against_itself, sides_of

@@ -6,13 +6,10 @@ Mask first and cut afterwards: half a card number or half a key is no longer rec
 import os
 from collections.abc import Collection, Mapping
 from functools import lru_cache
-from typing import TypeVar
 
 from evaltasks.privacy.pii import mask_pii
 from evaltasks.privacy.secrets import Redactor, map_text
 from evaltasks.privacy.variables import Suspicion
-
-T = TypeVar("T")
 
 
 class Masker:
@@ -21,12 +18,12 @@ class Masker:
     def __init__(self) -> None:
         self._redact = _redactor(Suspicion.LIKELY)
 
-    def __call__(self, value: T, keep: Collection[str] = ()) -> T:
+    def __call__[T](self, value: T, keep: Collection[str] = ()) -> T:
         """Text, or lists and dicts of it. `keep` holds addresses and numbers that are public."""
         return map_text(lambda text: mask_pii(self._redact(text), keep), value)
 
 
-def mask(value: T) -> T:
+def mask[T](value: T) -> T:
     """An answer, a reason or a trace, with `[card]`, `[secret NAME]` and so on in it."""
     return Masker()(value)
 

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 from urllib.parse import quote, quote_plus
 
 from evaltasks.privacy.variables import (
@@ -15,8 +15,6 @@ from evaltasks.privacy.variables import (
 )
 
 __all__ = ["SECRET_NAME", "SHORTEST_GUESSED_SECRET", "Redactor", "map_text"]
-
-T = TypeVar("T")
 
 
 class Redactor:
@@ -47,7 +45,7 @@ class Redactor:
         longest_first = sorted(patterns, key=len, reverse=True)
         self._pattern = re.compile("|".join(map(patterns.__getitem__, longest_first)) or "(?!)")
 
-    def __call__(self, value: T) -> T:
+    def __call__[T](self, value: T) -> T:
         return map_text(self._clean, value) if self._masks else value
 
     def _clean(self, text: str) -> str:
@@ -56,7 +54,7 @@ class Redactor:
         return self._pattern.sub(lambda found: self._masks.get(found[0], found[0]), text)
 
 
-def map_text(change: Callable[[str], str], value: T) -> T:
+def map_text[T](change: Callable[[str], str], value: T) -> T:
     """The same text, or lists and dicts of text, with `change` made to each text and key."""
 
     def changed(item: Any) -> Any:

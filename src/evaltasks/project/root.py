@@ -8,6 +8,8 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
+lazy from filelock import FileLock
+
 from evaltasks.common.errors import UserError
 from evaltasks.common.files.text import write_atomic
 from evaltasks.common.wording import did_you_mean
@@ -45,8 +47,6 @@ def local_folder(root: Path) -> Path:
 @contextmanager
 def locked(root: Path, name: str) -> Iterator[None]:
     """Keep other processes out of a read-change-write of the project's files."""
-    from filelock import FileLock
-
     with FileLock(local_folder(root) / f"{name}.lock"):
         yield
 

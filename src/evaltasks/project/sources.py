@@ -116,7 +116,7 @@ def parsed(module: Path) -> ast.Module:
     """Empty where the file is no valid Python: importing it will say so."""
     try:
         return ast.parse(module.read_bytes())
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return ast.Module([], [])
 
 

@@ -29,7 +29,7 @@ def number_of(value: object) -> float | None:
         value = GRADES.get(value, WORDS.get(value.lower(), value))
     try:
         number = float(value)  # type: ignore[arg-type]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
     return number if math.isfinite(number) else None
 

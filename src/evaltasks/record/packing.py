@@ -1,11 +1,9 @@
 """A record's dataclasses as JSON, and back."""
 
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import TypeAdapter
-
-T = TypeVar("T")
 
 
 def pack(value: object) -> dict[str, Any]:
@@ -15,7 +13,7 @@ def pack(value: object) -> dict[str, Any]:
     return packed
 
 
-def unpack(kind: type[T], packed: object) -> T:
+def unpack[T](kind: type[T], packed: object) -> T:
     key: type = kind
     value: T = _adapter(key).validate_python(packed)
     return value
@@ -27,7 +25,7 @@ def seal(value: object) -> str:
     return _adapter(kind).dump_json(value, exclude_defaults=True).decode()
 
 
-def unseal(kind: type[T], sealed: str) -> T:
+def unseal[T](kind: type[T], sealed: str) -> T:
     key: type = kind
     value: T = _adapter(key).validate_json(sealed)
     return value

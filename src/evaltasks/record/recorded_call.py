@@ -37,7 +37,7 @@ class RecordedCall:
         """All the text in the reply, to search for what must not be kept."""
         return self.reply if isinstance(self.reply, str) else text_of(self.reply)
 
-    def without(self, redact: Callable[[str], str]) -> "RecordedCall":
+    def without(self, redact: Callable[[str], str]) -> RecordedCall:
         """Itself, with no reply if that holds anything to redact."""
         text = self.text
         return self if redact(text) == text else replace(self, reply=None)

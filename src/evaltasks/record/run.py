@@ -61,7 +61,7 @@ class Attempt:
     def reply_hash(self) -> str:
         return self.answer_hash + self.context_hash
 
-    def same_reply(self, was: "Attempt") -> bool:
+    def same_reply(self, was: Attempt) -> bool:
         """Whether a baseline's attempt has this very reply."""
         same_answer = bool(self.answer_hash) and self.answer_hash == was.answer_hash
         return same_answer and was.context_hash in (self.context_hash, self.legacy_hash)
@@ -106,7 +106,7 @@ class RowRecord:
         values = self.values(metric)
         return sum(values) / len(values) if values else None
 
-    def without(self, metrics: Collection[str]) -> "RowRecord":
+    def without(self, metrics: Collection[str]) -> RowRecord:
         """A copy that has no scores of these metrics."""
         attempts = [
             replace(one, scores={k: v for k, v in one.scores.items() if k not in metrics})
@@ -207,7 +207,7 @@ class Run:
     def usage(self) -> Usage:
         return sum(self.judge_usage.values(), self.system_usage)
 
-    def waiving(self, reasons: Mapping[str, str]) -> "Run":
+    def waiving(self, reasons: Mapping[str, str]) -> Run:
         """A copy in which these judged metrics count as not run, and are not missed."""
         waived = {
             name: MetricInfo(judged=True, not_run=self.not_run.get(name, why), waived=True)

@@ -16,7 +16,7 @@ class Usage:
     replayed: int = 0
     """Calls that got the baseline's recorded reply. They are in no other field."""
 
-    def __add__(self, other: "Usage") -> "Usage":
+    def __add__(self, other: Usage) -> Usage:
         return Usage(
             self.calls + other.calls,
             self.saved + other.saved,

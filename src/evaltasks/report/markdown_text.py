@@ -57,5 +57,7 @@ def table(rows: Sequence[Sequence[str]], align: str = "", lined_up: bool = False
     sides = list(zip(align.ljust(len(widths), "<"), widths, strict=True))
     rule = [f"{':':-{side}{width or 3}}" for side, width in sides]
     forms = [f"{side}{width or ''}" for side, width in sides]
-    lines = (" | ".join(map(format, row, forms)) for row in (cells[0], rule, *cells[1:]))
+    lines = (
+        " | ".join(map(format, row, forms, strict=False)) for row in (cells[0], rule, *cells[1:])
+    )
     return "\n".join(f"| {line} |" for line in lines)

@@ -6,11 +6,10 @@ nothing in it is left out, and so is one that a format cannot show.
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-if TYPE_CHECKING:
-    from evaltasks.record.metric import Scale
-    from evaltasks.record.run import Run
+lazy from evaltasks.record.metric import Scale
+lazy from evaltasks.record.run import Run
 
 Tone = Literal["good", "doubt", "bad", "error", "plain"]
 """A colour or a sign. The word beside it carries the meaning."""
@@ -98,7 +97,7 @@ class Rows:
 class Group:
     """Blocks that a terminal prints with no blank line between them."""
 
-    blocks: "Report"
+    blocks: Report
 
 
 @dataclass(frozen=True)
@@ -106,7 +105,7 @@ class Section:
     """Blocks under a title. A terminal indents them."""
 
     title: str
-    blocks: "Report"
+    blocks: Report
 
 
 @dataclass(frozen=True)
@@ -114,7 +113,7 @@ class Fold:
     """Blocks that open on a click. A terminal prints them, without the summary."""
 
     summary: str
-    blocks: "Report"
+    blocks: Report
 
 
 @dataclass(frozen=True)
@@ -167,8 +166,8 @@ class Scatter:
 class SideBySide:
     """On a page: every row of the last run, beside the same row of another."""
 
-    runs: "Mapping[str, Run]"
-    scales: "Mapping[str, Scale]"
+    runs: Mapping[str, Run]
+    scales: Mapping[str, Scale]
     """By metric."""
     worst: Sequence[str] = ()
     """The ids of the rows that got worse, the worst first. With any, the page opens on them."""

@@ -63,7 +63,7 @@ def _columns(rows: Sequence[Sequence[object]], align: str) -> list[str]:
     cells = [[one_line(str(cell), MAX_LINE) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     forms = [f"{side}{width or ''}" for side, width in zip(align, widths, strict=True)]
-    return ["  ".join(map(format, row, forms)).rstrip() for row in cells]
+    return ["  ".join(map(format, row, forms, strict=False)).rstrip() for row in cells]
 
 
 def _example(row: Row, width: int, whole: Collection[str]) -> list[str]:

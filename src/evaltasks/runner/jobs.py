@@ -32,11 +32,11 @@ class Job:
 
     def overridden(
         self, args: Mapping[str, Any], model: str | None, roles: Mapping[str, str]
-    ) -> "Job":
+    ) -> Job:
         args, roles = {**self.args, **args}, {**self.roles, **roles}
         return replace(self, args=args, model=model or self.model, roles=roles)
 
-    def at_tier(self, tier: str | None) -> "Job":
+    def at_tier(self, tier: str | None) -> Job:
         """A task with no tiers is its own smoke run, but it has no holdout."""
         if tier and "tier" in inspect.signature(self.factory).parameters:
             return replace(self, args={**self.args, "tier": tier})

@@ -46,7 +46,7 @@ class Case:
     reply_metadata: dict[str, Any] = field(default_factory=dict)
     refusal: str | None = None
     transcript: list[dict[str, Any]] = field(default_factory=list)
-    turns: list["Case"] = field(default_factory=list)
+    turns: list[Case] = field(default_factory=list)
     seconds: float | None = None
     cost: float | None = None
     turn: int = 0

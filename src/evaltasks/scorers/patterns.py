@@ -1,6 +1,7 @@
 """Whether an answer matches the row's regular expressions."""
 
 from inspect_ai.scorer import Scorer, scorer
+lazy import regex
 
 from evaltasks.common.errors import UserError
 from evaltasks.common.wording import one_line, some
@@ -41,8 +42,6 @@ class PatternCheck:
         return Outcome(1 - len(missing) / len(wanted), why)
 
     def _found(self, pattern: str, answer: str) -> bool:
-        import regex  # unlike `re`, it can be stopped; most tasks never load it
-
         shown = one_line(pattern, 80)
         if self._timeouts.get(pattern, 0) < MOST_TIMEOUTS:
             try:

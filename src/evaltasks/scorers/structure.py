@@ -5,10 +5,16 @@ import re
 import string
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 from urllib.parse import quote
 
 from inspect_ai.scorer import Scorer, scorer
+lazy from jsonschema import Draft202012Validator, FormatChecker, SchemaError
+lazy from jsonschema.exceptions import best_match
+lazy from jsonschema.protocols import Validator
+lazy from jsonschema.validators import validator_for
+lazy from referencing import Registry
+lazy from referencing.exceptions import Unresolvable
 
 from evaltasks.common.errors import UserError
 from evaltasks.common.files.text import MAX_SETTINGS_BYTES, read_text
@@ -19,9 +25,6 @@ from evaltasks.scorers.check import Case, Outcome
 from evaltasks.scorers.wrapper import MEAN, check_scorer
 
 # jsonschema is imported where it is used, since every eval loads this module.
-if TYPE_CHECKING:
-    from jsonschema import FormatChecker
-    from jsonschema.protocols import Validator
 
 ADDRESS = re.compile(r'(?:[^\s@]++|"[^"]*")@[^\s@]+')
 FENCE = re.compile(r"(`{3,20}+|~{3,20}+)[ \t]*+(?:[\w-]*+[ \t]*+\r?\n|(?i:json))?(.*)\1", re.DOTALL)
@@ -49,10 +52,7 @@ def json_schema(schema: Mapping[str, Any] | str | Path, allow_fence: bool = Fals
     return check_scorer("json_schema", check, [loaded, allow_fence], version=2)
 
 
-def _check(text: str, validator: "Validator") -> Outcome:
-    from jsonschema.exceptions import best_match
-    from referencing.exceptions import Unresolvable
-
+def _check(text: str, validator: Validator) -> Outcome:
     try:
         value = json.loads(text, parse_constant=_no_constant)
     except (ValueError, RecursionError) as cause:
@@ -81,11 +81,7 @@ def _read(path: Path) -> Any:
         raise UserError("nested too deeply", path) from None
 
 
-def _validator(schema: Any) -> "Validator":
-    from jsonschema import Draft202012Validator, SchemaError
-    from jsonschema.validators import validator_for
-    from referencing import Registry
-
+def _validator(schema: Any) -> Validator:
     if not isinstance(schema, dict):
         raise UserError("json_schema: the schema should be a JSON object")
     kind = validator_for(schema, Draft202012Validator)
@@ -98,10 +94,8 @@ def _validator(schema: Any) -> "Validator":
     return kind(schema, registry=Registry(), format_checker=_formats())
 
 
-def _formats() -> "FormatChecker":
+def _formats() -> FormatChecker:
     """The newest draft's formats, whichever draft a schema names."""
-    from jsonschema import Draft202012Validator, FormatChecker
-
     formats = FormatChecker([])
     formats.checkers = dict(Draft202012Validator.FORMAT_CHECKER.checkers)
 

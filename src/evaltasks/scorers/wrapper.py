@@ -190,5 +190,5 @@ def _own_source(check: Check) -> str | None:
         return None
     try:
         return "".join(inspect.getsource(check).split())
-    except (OSError, TypeError):
+    except OSError, TypeError:
         return None

@@ -30,7 +30,7 @@ class Tally:
     def mean(self) -> float:
         return self.total / self.count
 
-    def __add__(self, later: "Tally") -> "Tally":
+    def __add__(self, later: Tally) -> Tally:
         since = self.since if self.count else later.since
         return Tally(self.count + later.count, self.total + later.total, since)
 

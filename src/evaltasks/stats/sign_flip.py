@@ -45,7 +45,7 @@ def p_of_change(differences: Sequence[float]) -> float:
     return min(1.0, 2 * p_of_drop([sign * value for value in differences]))
 
 
-def _chances_of_each_sum(weights: "np.typing.NDArray[np.int64]") -> "np.typing.NDArray[np.float64]":
+def _chances_of_each_sum(weights: np.typing.NDArray[np.int64]) -> np.typing.NDArray[np.float64]:
     """Of the weights that come up positive, each on the toss of a coin."""
     chances = np.zeros(int(weights.sum()) + 1)
     chances[0], reach = 1.0, 1

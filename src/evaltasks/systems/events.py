@@ -93,5 +93,5 @@ def _json_lines(body: bytes) -> Iterator[Event]:
 def _event(name: str, text: str, end: int) -> Event:
     try:
         return Event(name, text, json.loads(text), end)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return Event(name, text, text, end)

@@ -121,7 +121,7 @@ def _setup_in(setup: Target, root: Path) -> Any:
     put_on_import_path(root)
     try:
         found = find(setup)
-    except (Exception, SystemExit):
+    except Exception, SystemExit:
         found = None
     is_manager = hasattr(found, "__enter__") or hasattr(found, "__aenter__")
     return found if is_manager else import_function(setup, root)

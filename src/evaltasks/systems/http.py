@@ -5,7 +5,7 @@ import string
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote, urlsplit
 
 from inspect_ai.solver import Solver, solver
@@ -25,9 +25,8 @@ from evaltasks.systems.shapes import ReplyShape, decoded
 from evaltasks.systems.solver import DEFAULT_TIMEOUT, system_info, system_solver
 from evaltasks.systems.stream import StreamReader
 from evaltasks.systems.unasked import unless_scoring_only
-
-if TYPE_CHECKING:
-    from evaltasks.systems.service import Response
+lazy from evaltasks.systems.server import FREE_PORT, Server
+lazy from evaltasks.systems.service import Response, Sent, Service
 
 _for_url = partial(quote, safe="")
 _for_header = partial(quote, safe=f"{string.punctuation} ")
@@ -80,10 +79,6 @@ def http_system(
         sources: Globs of the service's files. Without them it always counts as changed.
         timeout: Seconds after which a row fails, or a service that is starting is given up.
     """
-    # Only tasks that need aiohttp pay its import.
-    from evaltasks.systems.server import FREE_PORT, Server
-    from evaltasks.systems.service import Sent, Service
-
     root = project_root()
     environment = Environment("http_system")
     address = environment.url(url, has_free_port=start is not None)
@@ -146,7 +141,7 @@ def _header(name: str, template: str, values: Mapping[str, Any]) -> str:
 
 
 def _reply_in(
-    response: "Response", request: Request, shape: ReplyShape, streams: StreamReader
+    response: Response, request: Request, shape: ReplyShape, streams: StreamReader
 ) -> object:
     if not 200 <= response.status < 300:
         return _refusal_in(response)
@@ -166,7 +161,7 @@ def _reply_in(
     return shape.read(text, is_json=response.content_type.endswith("json"))
 
 
-def _refusal_in(response: "Response") -> Reply:
+def _refusal_in(response: Response) -> Reply:
     """A content filter's 400 is a refusal. Any other error fails the row."""
     said = response.body.decode(errors="replace") or "no body"
     with suppress(ValueError, LookupError, TypeError, RecursionError):

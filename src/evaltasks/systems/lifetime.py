@@ -4,14 +4,13 @@ import asyncio
 from collections.abc import Callable, Coroutine, Hashable, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager, suppress
 from contextvars import ContextVar, copy_context
-from typing import Any, TypeVar
+from typing import Any
 
 from anyio.lowlevel import RunVar
 
 from evaltasks.calls.budget import RunFault
 
-T = TypeVar("T")
-Start = Callable[[], AbstractAsyncContextManager[T]]
+type Start[T] = Callable[[], AbstractAsyncContextManager[T]]
 
 _runner: ContextVar[asyncio.Runner | None] = ContextVar("evaltasks event loop", default=None)
 
@@ -34,7 +33,7 @@ def one_event_loop() -> Iterator[asyncio.Runner]:
             _runner.reset(token)
 
 
-def run_async(work: Coroutine[Any, Any, T]) -> T:
+def run_async[T](work: Coroutine[Any, Any, T]) -> T:
     """Run it on the run's loop, or outside `one_event_loop` on a loop of its own."""
     with one_event_loop() as runner:
         return runner.run(work, context=copy_context())
@@ -43,13 +42,13 @@ def run_async(work: Coroutine[Any, Any, T]) -> T:
 class _Held:
     """A context manager that one task enters, and leaves when the loop or `started` cancels it."""
 
-    def __init__(self, start: Start[Any], after: "_Held | None") -> None:
+    def __init__(self, start: Start[Any], after: _Held | None) -> None:
         self.ready = asyncio.Event()
         self.value: Any = None
         self.fault: str | None = None
         self.task = asyncio.create_task(self._hold(start, after))
 
-    async def _hold(self, start: Start[Any], after: "_Held | None") -> None:
+    async def _hold(self, start: Start[Any], after: _Held | None) -> None:
         if after:
             after.task.cancel()
             await asyncio.wait([after.task])
@@ -68,7 +67,9 @@ class _Held:
 _held: RunVar[dict[Hashable, _Held]] = RunVar("evaltasks started systems")
 
 
-async def started(key: Hashable, start: Start[T], usable: Callable[[T], bool] | None = None) -> T:
+async def started[T](
+    key: Hashable, start: Start[T], usable: Callable[[T], bool] | None = None
+) -> T:
     """What `start` gives. It starts once for each event loop, and again if no longer `usable`.
 
     Raises:

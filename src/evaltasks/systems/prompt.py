@@ -81,7 +81,7 @@ def prompt_system(
         """Worked out once for each eval, since a replayed row costs less than this does."""
         nonlocal latest
         given = [session, get_model(), task_config()]
-        if not (latest and all(map(operator.is_, given, latest.given))):
+        if not (latest and all(map(operator.is_, given, latest.given, strict=True))):
             model = _model(settings)
             served = await checked_digest(model, settings.model_digest, session)
             config = _config(settings, model)

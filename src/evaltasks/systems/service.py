@@ -94,7 +94,7 @@ class Service:
             with anyio.fail_after(self._timeout):
                 try:
                     response = await self._follow(sent)
-                except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError):
+                except aiohttp.ServerDisconnectedError, aiohttp.ClientOSError:
                     # A service may close an idle connection just as we use it again.
                     response = await self._follow(sent)
         except TimeoutError:
@@ -153,7 +153,7 @@ async def answers(origin: str) -> bool:
     try:
         async with client.get(origin, allow_redirects=False, timeout=patience) as response:
             return response.status not in (502, 503, 504)
-    except (aiohttp.ClientError, TimeoutError):
+    except aiohttp.ClientError, TimeoutError:
         return False
 
 

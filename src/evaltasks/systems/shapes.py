@@ -32,7 +32,7 @@ MAY_BE_ABSENT = ("tool_calls", "metadata")
 def decoded(data: bytes, charset: str | None = None) -> str:
     try:
         return data.decode(charset or "utf-8").removeprefix("\ufeff")
-    except (UnicodeDecodeError, LookupError):
+    except UnicodeDecodeError, LookupError:
         raise SystemFailure(f"the reply is not {charset or 'UTF-8'} text") from None
 
 
@@ -57,7 +57,7 @@ class ReplyShape:
         must_parse = is_json or bool(self.paths)
         try:
             parsed = json.loads(text)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             if must_parse:
                 raise SystemFailure(f"the reply is not JSON: {text or 'it is empty'}") from None
             # Taken as text, its context would pass for the answer.

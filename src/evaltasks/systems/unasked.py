@@ -3,17 +3,14 @@
 import functools
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import ParamSpec
 
 from inspect_ai.solver import Solver, generate
-
-P = ParamSpec("P")
 
 scoring_only: ContextVar[bool] = ContextVar("evaltasks scoring only", default=False)
 """Set in the process that runs the base's task file."""
 
 
-def unless_scoring_only(system: Callable[P, Solver]) -> Callable[P, Solver]:
+def unless_scoring_only[**P](system: Callable[P, Solver]) -> Callable[P, Solver]:
     """A system's factory that imports, reads and starts nothing where it will not be asked."""
 
     @functools.wraps(system)

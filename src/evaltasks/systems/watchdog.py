@@ -19,7 +19,7 @@ def signal_group(pid: int, number: int) -> bool:
         return bool(number) and not subprocess.run(kill, capture_output=True).returncode
     try:
         os.killpg(pid, number)
-    except (ProcessLookupError, PermissionError):
+    except ProcessLookupError, PermissionError:
         return False
     return True
 

@@ -10,7 +10,7 @@ from tests.cli.ci.team import ACTION, BASH
 from tests.support.project import REPOSITORY
 
 WORKFLOWS = sorted((REPOSITORY / "examples/workflows").glob("*.yml"))
-USES = "your-org/evaltasks@v0.1.0"
+USES = "your-org/evaltasks@v0.2.0"
 
 
 def program(name):

@@ -20,7 +20,9 @@ def warm_base(tmp_path_factory):
     """A folder for PYTHONPATH, with which the base's process is a fork of the warm one too."""
     folder = tmp_path_factory.mktemp("warm-base")
     client, command = folder / "client", (warm_commands() / "evaltasks").read_text()
-    client.write_text(command.replace(str(BIN / "evaltasks"), find_spec(f"{MODULE}.__main__").origin))
+    client.write_text(
+        command.replace(str(BIN / "evaltasks"), find_spec(f"{MODULE}.__main__").origin)
+    )
     client.chmod(0o755)
     (folder / "sitecustomize.py").write_text(HAND_OVER.format(module=MODULE, client=str(client)))
     return str(folder)

@@ -35,7 +35,10 @@ class _Claude(_Handler):
             }
         else:
             reply = {
-                "id": "m", "type": "message", "role": "assistant", "model": CLAUDE,
+                "id": "m",
+                "type": "message",
+                "role": "assistant",
+                "model": CLAUDE,
                 "content": [{"type": "text", "text": FIVE}],
                 "stop_reason": "end_turn",
                 "usage": {"input_tokens": 9, "output_tokens": 9},

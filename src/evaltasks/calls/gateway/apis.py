@@ -68,7 +68,7 @@ class ModelRequest:
 def read_request(provider: str, path: str, content: bytes) -> ModelRequest:
     try:
         given = json.loads(content)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         given = None
     body = {k: v for k, v in given.items() if k not in NO_EFFECT} if isinstance(given, dict) else {}
     in_path = MODEL_IN_PATH.search(path)

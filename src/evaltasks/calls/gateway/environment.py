@@ -3,16 +3,13 @@
 import os
 import re
 from functools import cache, partial
-from typing import TYPE_CHECKING
 from urllib.request import getproxies
 
 from evaltasks.baselines.file import baseline_files
 from evaltasks.calls.gateway.providers import KEYS, routes
 from evaltasks.calls.models import NO_KEY
 from evaltasks.calls.session import Session, current_session, on_leaving
-
-if TYPE_CHECKING:
-    from evaltasks.calls.gateway.server import Gateway
+lazy from evaltasks.calls.gateway.server import Gateway
 
 RECORDED_PROVIDER = re.compile(rb'"model": ?"(\w+)/')
 """A task also loads where no baseline has been read, and reading them all would take seconds."""
@@ -32,10 +29,8 @@ def gateway_environment() -> dict[str, str]:
 
 
 @cache
-def _started() -> "Gateway":
+def _started() -> Gateway:
     """One for the process, since an imported system keeps its client from pass to pass."""
-    from evaltasks.calls.gateway.server import Gateway  # aiohttp takes a tenth of a second
-
     return Gateway()
 
 

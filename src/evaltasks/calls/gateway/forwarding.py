@@ -58,7 +58,7 @@ async def forward(
                 on_end(received)
             await response.prepare(request)
             await response.write(chunk)
-    except (aiohttp.ClientError, OSError):
+    except aiohttp.ClientError, OSError:
         if request.transport:  # the client must not take half a reply for a whole one
             request.transport.close()
     finally:

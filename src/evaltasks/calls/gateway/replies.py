@@ -32,7 +32,7 @@ def read_reply(content_type: str, body: bytes) -> dict[str, Any] | None:
             lines = filter(str.strip, text.split("\n"))
             return {kind: _joined({"data": json.loads(line)} for line in lines)}
         return {kind: _joined(_sent_events(text))} if kind == "sse" else None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

@@ -1,15 +1,13 @@
 """The values of `--ci`."""
 
 from evaltasks.cli.ci.host import Host
+lazy from evaltasks.cli.ci.github import GitHub
+lazy from evaltasks.cli.ci.gitlab import GitLab
 
 
 def host_named(name: str | None) -> Host:
     if name == "github":
-        from evaltasks.cli.ci.github import GitHub
-
         return GitHub()
     if name == "gitlab":
-        from evaltasks.cli.ci.gitlab import GitLab
-
         return GitLab()
     return Host()

@@ -10,6 +10,18 @@ from evaltasks.cli.options import (
     logs_argument,
     task_option,
 )
+lazy from evaltasks.baselines.accept import accept
+lazy from evaltasks.baselines.history import Override
+lazy from evaltasks.baselines.logs import runs_or_refuse
+lazy from evaltasks.baselines.project import open_project
+lazy from evaltasks.baselines.refresh import Refresh
+lazy from evaltasks.cli.ci.hosts import host_named
+lazy from evaltasks.common.files.jsonl import write_json
+lazy from evaltasks.project.root import project_root
+lazy from evaltasks.report import acceptance
+lazy from evaltasks.report.markdown import to_markdown
+lazy from evaltasks.report.terminal import to_terminal
+lazy from evaltasks.runner.comparing import comparison_for_baseline as compare
 
 
 @click.command("baseline")
@@ -43,19 +55,6 @@ def command(
     """
     if base and push:
         raise click.UsageError("--base and --push cannot be used together")
-
-    from evaltasks.baselines.accept import accept
-    from evaltasks.baselines.history import Override
-    from evaltasks.baselines.logs import runs_or_refuse
-    from evaltasks.baselines.project import open_project
-    from evaltasks.baselines.refresh import Refresh
-    from evaltasks.cli.ci.hosts import host_named
-    from evaltasks.common.files.jsonl import write_json
-    from evaltasks.project.root import project_root
-    from evaltasks.report import acceptance
-    from evaltasks.report.markdown import to_markdown
-    from evaltasks.report.terminal import to_terminal
-    from evaltasks.runner.comparing import comparison_for_baseline as compare
 
     host, reason = host_named(ci), (reason or "").strip()
     override = Override(by or host.person(project_root()), reason) if reason else None

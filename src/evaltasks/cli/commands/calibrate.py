@@ -3,6 +3,12 @@ from pathlib import Path
 import click
 
 from evaltasks.cli.options import FILE, json_option, log_dir_option, logs_argument, task_option
+lazy from evaltasks.baselines.project import open_project
+lazy from evaltasks.common.files.jsonl import write_json
+lazy from evaltasks.report.terminal import to_terminal
+lazy from evaltasks.tools.labels.calibrate import report
+lazy from evaltasks.tools.labels.calibrate.calibrate import calibrate
+lazy from evaltasks.tools.labels.calibrate.runs import saved_runs
 
 
 @click.command("calibrate")
@@ -26,13 +32,6 @@ def command(
 
     Takes the newest log of each task, or the logs and folders named. Calls no model.
     """
-    from evaltasks.baselines.project import open_project
-    from evaltasks.common.files.jsonl import write_json
-    from evaltasks.report.terminal import to_terminal
-    from evaltasks.tools.labels.calibrate import report
-    from evaltasks.tools.labels.calibrate.calibrate import calibrate
-    from evaltasks.tools.labels.calibrate.runs import saved_runs
-
     project = open_project(log_dir)
     result = calibrate(project, saved_runs(project, logs, tasks), labels)
     click.echo(to_terminal(report.report_of(result)), nl=False)

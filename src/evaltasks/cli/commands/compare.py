@@ -1,6 +1,6 @@
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -16,9 +16,13 @@ from evaltasks.cli.options import (
 )
 from evaltasks.common.errors import UserError
 from evaltasks.common.heap import import_for_an_eval
-
-if TYPE_CHECKING:
-    from evaltasks.tools.compare.result import Decision
+lazy from evaltasks.baselines.project import open_project
+lazy from evaltasks.common.files.text import write_atomic
+lazy from evaltasks.tools.compare import report
+lazy from evaltasks.tools.compare.comparison import CompareOptions, compare
+lazy from evaltasks.tools.compare.matrix import Matrix
+lazy from evaltasks.tools.compare.report import as_html, as_json, as_markdown
+lazy from evaltasks.tools.compare.result import Decision
 
 INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEEDS = {
@@ -91,12 +95,6 @@ def command(names: tuple[str, ...], **given: Any) -> None:
     if given["pairwise"] and given["rules_only"]:
         raise click.UsageError("--pairwise and --rules-only cannot be used together")
 
-    from evaltasks.baselines.project import open_project
-    from evaltasks.tools.compare import report
-    from evaltasks.tools.compare.comparison import CompareOptions, compare
-    from evaltasks.tools.compare.matrix import Matrix
-    from evaltasks.tools.compare.result import Decision
-
     if given["run"]:
         import_for_an_eval()
     matrix = Matrix(names, given["models"], given["args"], given["roles"], given["tier"])
@@ -113,10 +111,7 @@ def command(names: tuple[str, ...], **given: Any) -> None:
     raise click.exceptions.Exit(2 if decision.errors else 0)
 
 
-def _write(decision: "Decision", given: dict[str, Any]) -> None:
-    from evaltasks.common.files.text import write_atomic
-    from evaltasks.tools.compare.report import as_html, as_json, as_markdown
-
+def _write(decision: Decision, given: dict[str, Any]) -> None:
     for name, render in {"json_file": as_json, "markdown": as_markdown, "html": as_html}.items():
         if path := given[name]:
             write_atomic(path, render(decision))

@@ -1,14 +1,25 @@
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from evaltasks.cli import draft
 from evaltasks.cli.options import FILE, json_option, task_args_option
-
-if TYPE_CHECKING:
-    from evaltasks.report.model import Report
+lazy from evaltasks.common.errors import UserError
+lazy from evaltasks.common.files.jsonl import write_json
+lazy from evaltasks.project.root import project_root
+lazy from evaltasks.report.model import Report
+lazy from evaltasks.report.terminal import to_terminal
+lazy from evaltasks.tools.datasets import render
+lazy from evaltasks.tools.datasets.check import check
+lazy from evaltasks.tools.datasets.diff import diff
+lazy from evaltasks.tools.datasets.importing import import_set
+lazy from evaltasks.tools.datasets.related_files import prompt_files
+lazy from evaltasks.tools.datasets.rotate import rotate
+lazy from evaltasks.tools.datasets.task_set import set_of, sets_of_project
+lazy from evaltasks.tools.datasets.to_promptfoo.bridge import serve
+lazy from evaltasks.tools.datasets.to_promptfoo.export import export
 
 
 def _fields(
@@ -34,7 +45,7 @@ def command() -> None:
     """Look after golden sets."""
 
 
-@command.command()
+@command.command("check")
 @click.argument("sets", nargs=-1, metavar="[SET]...")
 @click.option("--corpus", type=FILE, help="The documents.  [default: corpus.* beside the set]")
 @click.option(
@@ -46,7 +57,7 @@ def command() -> None:
 )
 @fields_option
 @json_option
-def check(
+def check_command(
     sets: tuple[str, ...],
     corpus: Path | None,
     prompts: tuple[Path, ...],
@@ -58,12 +69,6 @@ def check(
     SET is a task's name or a file. With none, checks the sets of the project's tasks, and the
     newest version of each set in datasets/.
     """
-    from evaltasks.project.root import project_root
-    from evaltasks.tools.datasets import render
-    from evaltasks.tools.datasets.check import check
-    from evaltasks.tools.datasets.related_files import prompt_files
-    from evaltasks.tools.datasets.task_set import set_of, sets_of_project
-
     root = project_root()
     found = [set_of(name) for name in sets] or sets_of_project(root)
     searched = prompts or prompt_files(root)
@@ -73,20 +78,19 @@ def check(
     raise click.exceptions.Exit(int(any(result.blocks for result in results)))
 
 
-@command.command()
+@command.command("diff")
 @click.argument("old")
 @click.argument("new", required=False)
 @fields_option
 @json_option
-def diff(old: str, new: str | None, fields: dict[str, str | None], json_file: Path | None) -> None:
+def diff_command(
+    old: str, new: str | None, fields: dict[str, str | None], json_file: Path | None
+) -> None:
     """Show the rows that were added, removed and changed.
 
     Each side is a SET (a task's name or a file), or REF:SET for its file at a git ref. One SET
     alone is held against HEAD, and REF:SET alone against the file on disk.
     """
-    from evaltasks.tools.datasets import render
-    from evaltasks.tools.datasets.diff import diff
-
     result = diff(old, new, fields)
     _give(render.diff(result), json_file and asdict(result), json_file)
 
@@ -97,7 +101,7 @@ def diff(old: str, new: str | None, fields: dict[str, str | None], json_file: Pa
 @click.option("--qrels", type=FILE, help="Relevance judgements, for the queries in SOURCE.")
 @fields_option
 @json_option
-def import_(
+def import_command(
     source: str,
     target: Path,
     qrels: Path | None,
@@ -112,17 +116,13 @@ def import_(
     A promptfoo project also gets a task and its prompt files. Where one of its rows ends up
     checking nothing, the exit code is 1.
     """
-    from evaltasks.tools.datasets import render
-    from evaltasks.tools.datasets.importing import import_set
-    from evaltasks.tools.datasets.task_set import set_of
-
     found, own = (Path(source).absolute(), {}) if Path(source).is_dir() else set_of(source)
     result = import_set(found, target, qrels, {**own, **fields})
     _give(render.imported(result), json_file and asdict(result), json_file)
     raise click.exceptions.Exit(int(bool(result.unchecked)))
 
 
-@command.command()
+@command.command("export")
 @click.argument("task")
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 @click.option(
@@ -130,13 +130,10 @@ def import_(
 )
 @task_args_option
 @json_option
-def export(
+def export_command(
     task: str, folder: Path, models: tuple[str, ...], args: dict[str, Any], json_file: Path | None
 ) -> None:
     """Write a task as a promptfoo project."""
-    from evaltasks.tools.datasets import render
-    from evaltasks.tools.datasets.to_promptfoo.export import export
-
     result = export(task, folder.absolute(), models, args)
     _give(render.exported(result), json_file and asdict(result), json_file)
 
@@ -145,27 +142,21 @@ def export(
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 def bridge(folder: Path) -> None:
     """Answer an exported project's requests. Every export's bridge.cjs calls this by its name."""
-    from evaltasks.tools.datasets.to_promptfoo.bridge import serve
-
     serve(folder)
 
 
-@command.command()
+@command.command("rotate")
 @click.argument("name", metavar="SET")
 @click.option("--fresh", type=FILE, required=True, help="New rows for the holdout.")
 @fields_option
 @json_option
-def rotate(name: str, fresh: Path, fields: dict[str, str | None], json_file: Path | None) -> None:
+def rotate_command(
+    name: str, fresh: Path, fields: dict[str, str | None], json_file: Path | None
+) -> None:
     """Move used holdout rows to dev and fresh rows in.
 
     SET is a task's name or a file. Writes its next version, and leaves SET as it is.
     """
-    from evaltasks.common.errors import UserError
-    from evaltasks.project.root import project_root
-    from evaltasks.tools.datasets import render
-    from evaltasks.tools.datasets.rotate import rotate
-    from evaltasks.tools.datasets.task_set import set_of
-
     path, own = set_of(name)
     if not isinstance(path, Path):
         raise UserError("a set on the hub cannot be rotated; import it first", path)
@@ -173,10 +164,7 @@ def rotate(name: str, fresh: Path, fields: dict[str, str | None], json_file: Pat
     _give(render.rotated(result), json_file and asdict(result), json_file)
 
 
-def _give(report: "Report", value: object, json_file: Path | None) -> None:
-    from evaltasks.common.files.jsonl import write_json
-    from evaltasks.report.terminal import to_terminal
-
+def _give(report: Report, value: object, json_file: Path | None) -> None:
     click.echo(to_terminal(report), nl=False)
     if json_file:
         write_json(json_file, value)

@@ -4,6 +4,7 @@ import click
 
 from evaltasks.cli.options import logs_argument, task_option
 from evaltasks.cli.verdict import give_verdict, verdict_options
+lazy from evaltasks.runner.comparing import comparisons_of_logs
 
 
 @click.command("gate")
@@ -15,6 +16,4 @@ def command(logs: tuple[str, ...], tasks: tuple[str, ...], **options: Any) -> No
 
     Takes the newest log of each task, or those of the tasks, logs and folders named.
     """
-    from evaltasks.runner.comparing import comparisons_of_logs
-
     give_verdict(lambda project: comparisons_of_logs(project, logs, tasks), options)

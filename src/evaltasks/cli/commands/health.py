@@ -3,6 +3,10 @@ from pathlib import Path
 import click
 
 from evaltasks.cli.options import base_option, json_option, log_dir_option, task_option
+lazy from evaltasks.baselines.project import open_project
+lazy from evaltasks.common.files.jsonl import write_json
+lazy from evaltasks.tools.health import report
+lazy from evaltasks.tools.health.examine import health_of
 
 
 @click.command("health")
@@ -24,11 +28,6 @@ def command(
 
     Reads the baselines, their history and the recent logs. It calls no model.
     """
-    from evaltasks.baselines.project import open_project
-    from evaltasks.common.files.jsonl import write_json
-    from evaltasks.tools.health import report
-    from evaltasks.tools.health.examine import health_of
-
     health = health_of(open_project(log_dir, base), (*names, *tasks))
     click.echo(report.render(health), nl=False)
     if json_file:

@@ -3,6 +3,12 @@ from pathlib import Path
 import click
 
 from evaltasks.cli.options import FILE, base_option, cleared, json_option, task_option
+lazy from evaltasks.baselines.base_notes import notes_without_base
+lazy from evaltasks.baselines.project import open_project
+lazy from evaltasks.common.files.jsonl import write_json
+lazy from evaltasks.common.files.text import write_atomic
+lazy from evaltasks.tools.history import report
+lazy from evaltasks.tools.history.gather import trends_of
 
 
 @click.command("history")
@@ -24,13 +30,6 @@ def command(
 
     Marks the anchor, overrides and edits of the yardstick. It reads only the baselines' history.
     """
-    from evaltasks.baselines.base_notes import notes_without_base
-    from evaltasks.baselines.project import open_project
-    from evaltasks.common.files.jsonl import write_json
-    from evaltasks.common.files.text import write_atomic
-    from evaltasks.tools.history import report
-    from evaltasks.tools.history.gather import trends_of
-
     project = open_project(base=base)
     if base is None:
         project.notes += notes_without_base(project.root)

@@ -2,6 +2,10 @@ from pathlib import Path
 
 import click
 
+lazy from evaltasks.report.terminal import to_terminal
+lazy from evaltasks.tools.init.report import report_of
+lazy from evaltasks.tools.init.scaffold import write_starter
+
 
 @click.command("init")
 @click.argument(
@@ -12,8 +16,4 @@ def command(folder: Path) -> None:
 
     It needs no model or key. Files that are already there are left as they are.
     """
-    from evaltasks.report.terminal import to_terminal
-    from evaltasks.tools.init.report import report_of
-    from evaltasks.tools.init.scaffold import write_starter
-
     click.echo(to_terminal(report_of(write_starter(folder))), nl=False)

@@ -1,17 +1,23 @@
 import re
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy from dotenv import find_dotenv, load_dotenv
 
 from evaltasks.cli import options
 from evaltasks.common.errors import UserError
-
-if TYPE_CHECKING:
-    from evaltasks.tools.monitor.result import MonitorResult
-    from evaltasks.tools.monitor.run import Monitor
-    from evaltasks.tools.monitor.scales import GivenScale
+lazy from evaltasks.common.files.text import write_atomic
+lazy from evaltasks.report.html.page import to_html
+lazy from evaltasks.report.terminal import to_terminal
+lazy from evaltasks.tools.monitor import json_report
+lazy from evaltasks.tools.monitor.report import report_of
+lazy from evaltasks.tools.monitor.result import MonitorResult
+lazy from evaltasks.tools.monitor.run import Monitor
+lazy from evaltasks.tools.monitor.scales import GivenScale
+lazy from evaltasks.tools.monitor.scoring import scoring_with
+lazy from evaltasks.tools.monitor.webhook import Webhook
 
 SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 NUMBER = r"-?\d+(?:\.\d+)?"
@@ -26,14 +32,12 @@ def _duration(ctx: click.Context, option: click.Parameter, given: str) -> float:
 
 def _scales(
     ctx: click.Context, option: click.Parameter, given: tuple[str, ...]
-) -> dict[str, "GivenScale | None"]:
+) -> dict[str, GivenScale | None]:
     pairs = (text.rpartition("=") for text in given)
     return {name.strip(): _scale(name, scale.strip().lower()) for name, _, scale in pairs}
 
 
-def _scale(name: str, text: str) -> "GivenScale | None":
-    from evaltasks.tools.monitor.scales import GivenScale
-
+def _scale(name: str, text: str) -> GivenScale | None:
     steps = [step.strip() for step in text.split("..")]
     numbers = [float(step) for step in steps if re.fullmatch(NUMBER, step)]
     if name and text == "off":
@@ -112,10 +116,6 @@ def command(traces: tuple[Path, ...], **given: Any) -> None:
         if given[name] and not given["task"]:
             raise click.UsageError(f"{flag} needs --task")
 
-    from evaltasks.report.terminal import to_terminal
-    from evaltasks.tools.monitor.report import report_of
-    from evaltasks.tools.monitor.result import MonitorResult
-
     def show(result: MonitorResult) -> None:
         click.echo(to_terminal(report_of(result)), nl=False)
         _write(result, given)
@@ -130,19 +130,12 @@ def command(traces: tuple[Path, ...], **given: Any) -> None:
     raise click.exceptions.Exit(result.exit_code)
 
 
-def _monitor(given: dict[str, Any], stack: ExitStack) -> "Monitor":
-    from dotenv import find_dotenv, load_dotenv
-
-    from evaltasks.tools.monitor.run import Monitor
-    from evaltasks.tools.monitor.webhook import Webhook
-
+def _monitor(given: dict[str, Any], stack: ExitStack) -> Monitor:
     load_dotenv(find_dotenv(usecwd=True))
     settings = ("state", "max_silence", "reference", "scales", "dataset")
     monitor = Monitor(*(given[name] for name in settings))
     monitor.webhook = Webhook(given["webhook"]) if given["webhook"] is not None else None
     if given["task"]:
-        from evaltasks.tools.monitor.scoring import scoring_with
-
         settings_of_task = ("task", "args", "roles", "rules_only", "concurrency", "sample")
         monitor.scoring = stack.enter_context(
             scoring_with(*(given[name] for name in settings_of_task))
@@ -150,14 +143,8 @@ def _monitor(given: dict[str, Any], stack: ExitStack) -> "Monitor":
     return monitor
 
 
-def _write(result: "MonitorResult", given: dict[str, Any]) -> None:
-    from evaltasks.common.files.text import write_atomic
-    from evaltasks.tools.monitor import json_report
-    from evaltasks.tools.monitor.report import report_of
-
+def _write(result: MonitorResult, given: dict[str, Any]) -> None:
     if given["json_file"]:
         write_atomic(given["json_file"], json_report.render(result))
     if given["html"]:
-        from evaltasks.report.html.page import to_html
-
         write_atomic(given["html"], to_html(report_of(result, history=True)))

@@ -1,14 +1,19 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from evaltasks.cli.options import FILE, log_dir_option, logs_argument, task_option
 from evaltasks.common.errors import short_path
 from evaltasks.common.wording import count
-
-if TYPE_CHECKING:
-    from evaltasks.baselines.project import Project
+lazy from evaltasks.baselines.project import Project, open_project
+lazy from evaltasks.cli.review_proposals import review_proposals
+lazy from evaltasks.project.git import person
+lazy from evaltasks.tools.labels.calibrate.runs import saved_runs
+lazy from evaltasks.tools.labels.review.guides import with_guides
+lazy from evaltasks.tools.labels.review.queue import queue_of
+lazy from evaltasks.tools.labels.review.sheet import export_sheet, import_sheet
+lazy from evaltasks.tools.labels.review.terminal import label_in_terminal
 
 NEXT_STEP = "Hold the scorers against them: evaltasks calibrate"
 
@@ -57,36 +62,22 @@ def command(by: str | None, **given: Any) -> None:
     if proposals and (given["logs"] or given["labels"] or len(given["tasks"]) > 1):
         raise click.UsageError("--state and --drafts take no LOG or --labels, and one --task")
 
-    from evaltasks.baselines.project import open_project
-    from evaltasks.project.git import person
-
     project = open_project(given["log_dir"])
     by = (by or "").strip() or person(project.root)
     if proposals:
-        from evaltasks.cli.review_proposals import review_proposals
-
         review_proposals(given, by)
     else:
         click.echo(_import(project, by, given) if given["import_"] else _offer(project, by, given))
 
 
-def _import(project: "Project", by: str, given: dict[str, Any]) -> str:
-    from evaltasks.tools.labels.calibrate.runs import saved_runs
-    from evaltasks.tools.labels.review.sheet import import_sheet
-
+def _import(project: Project, by: str, given: dict[str, Any]) -> str:
     runs = saved_runs(project, given["logs"], given["tasks"])
     added = import_sheet(project.root, given["import_"], runs, given["labels"], by)
     lines = [f"Saved {count(new, 'new label')} in {short_path(to)}." for to, new in added.items()]
     return "\n".join([*lines, NEXT_STEP])
 
 
-def _offer(project: "Project", by: str, given: dict[str, Any]) -> str:
-    from evaltasks.tools.labels.calibrate.runs import saved_runs
-    from evaltasks.tools.labels.review.guides import with_guides
-    from evaltasks.tools.labels.review.queue import queue_of
-    from evaltasks.tools.labels.review.sheet import export_sheet
-    from evaltasks.tools.labels.review.terminal import label_in_terminal
-
+def _offer(project: Project, by: str, given: dict[str, Any]) -> str:
     runs = saved_runs(project, given["logs"], given["tasks"])
     items = with_guides(queue_of(project.root, runs, given["labels"], given["sample"]))
     if not items:

@@ -1,6 +1,6 @@
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -12,10 +12,11 @@ from evaltasks.cli.options import (
 )
 from evaltasks.cli.verdict import give_verdict, project_of, verdict_options
 from evaltasks.common.heap import import_for_an_eval
-
-if TYPE_CHECKING:
-    from evaltasks.runner.run import Runner
-    from evaltasks.runner.shards import Shard
+lazy from evaltasks.common.files.jsonl import write_json
+lazy from evaltasks.runner.estimate_report import render as render_estimates
+lazy from evaltasks.runner.run import Runner, RunOptions
+lazy from evaltasks.runner.shard_report import render as render_shard
+lazy from evaltasks.runner.shards import Shard
 
 ONE_AT_A_TIME = ("shard", "early_stop", "regrade", "join")
 
@@ -72,9 +73,6 @@ def command(estimate: bool, **given: Any) -> None:
     if len(chosen := [f"--{name.replace('_', '-')}" for name in ONE_AT_A_TIME if given[name]]) > 1:
         raise click.UsageError(f"{' and '.join(chosen)} cannot be used together")
 
-    from evaltasks.runner.run import Runner, RunOptions
-    from evaltasks.runner.shards import Shard
-
     given["shard"] = given["shard"] and Shard(*given["shard"])
     options = RunOptions(**{field.name: given[field.name] for field in fields(RunOptions)})
     if estimate:
@@ -87,19 +85,14 @@ def command(estimate: bool, **given: Any) -> None:
         give_verdict(lambda project: Runner(project, options).compare(), given)
 
 
-def _estimate(runner: "Runner", json_file: Path | None) -> None:
-    from evaltasks.common.files.jsonl import write_json
-    from evaltasks.runner.estimate_report import render
-
+def _estimate(runner: Runner, json_file: Path | None) -> None:
     estimates = runner.estimate()
-    click.echo(render(estimates, runner.session.policy), nl=False)
+    click.echo(render_estimates(estimates, runner.session.policy), nl=False)
     if json_file:
         write_json(json_file, {"tasks": list(map(asdict, estimates))})
 
 
-def _run_shard(runner: "Runner", shard: "Shard") -> None:
-    from evaltasks.runner.shard_report import render
-
+def _run_shard(runner: Runner, shard: Shard) -> None:
     runs = runner.run_shard(shard)
-    click.echo(render(runs), nl=False)
+    click.echo(render_shard(runs), nl=False)
     raise click.exceptions.Exit(2 if any(run.faults for run in runs) else 0)

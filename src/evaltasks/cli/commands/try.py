@@ -4,6 +4,11 @@ import click
 
 from evaltasks.cli import options
 from evaltasks.common.heap import import_for_an_eval
+lazy from evaltasks.report.terminal import to_terminal
+lazy from evaltasks.runner.run import RunOptions
+lazy from evaltasks.tools.trial.report import report_of
+lazy from evaltasks.tools.trial.selection import Selection
+lazy from evaltasks.tools.trial.trial import try_rows
 
 
 @click.command("try")
@@ -38,12 +43,6 @@ def command(
 
     It gives no verdict, and never runs the holdout.
     """
-    from evaltasks.report.terminal import to_terminal
-    from evaltasks.runner.run import RunOptions
-    from evaltasks.tools.trial.report import report_of
-    from evaltasks.tools.trial.selection import Selection
-    from evaltasks.tools.trial.trial import try_rows
-
     import_for_an_eval()
     running = RunOptions(tasks=list(filter(None, (task, named))), **given)
     trial = try_rows(running, Selection(ids, tags, failing, limit))

@@ -1,7 +1,6 @@
 """Reading typed settings from YAML."""
 
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import ValidationError
 
@@ -9,10 +8,8 @@ from evaltasks.common.errors import UserError
 from evaltasks.common.files.yaml_text import line_of, parse_yaml
 from evaltasks.common.validation import Settings, explain, keys_of
 
-S = TypeVar("S", bound=Settings)
 
-
-def parse_settings(kind: type[S], text: str, path: Path | str) -> S:
+def parse_settings[S: Settings](kind: type[S], text: str, path: Path | str) -> S:
     try:
         return kind.model_validate(parse_yaml(text, path))
     except ValidationError as error:

@@ -9,6 +9,7 @@ from evaltasks.common.errors import UserError
 from evaltasks.common.files.delimited import delimited_bytes, delimited_lines
 from evaltasks.common.files.grid import records
 from evaltasks.common.files.text import write_atomic
+lazy from evaltasks.common.files.workbook import workbook_bytes, workbook_lines
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 # Text that a spreadsheet would run, or that looks as if it had been guarded already.
@@ -27,12 +28,7 @@ def read_table(path: Path, columns: Collection[str]) -> Iterator[tuple[str, dict
 
 def read_cells(path: Path, columns: Collection[str]) -> Iterator[tuple[str, dict[str, str]]]:
     """For a table that people wrote, where a leading apostrophe is part of the text."""
-    if _is_workbook(path):
-        from evaltasks.common.files.workbook import workbook_lines  # openpyxl is slow to import
-
-        lines = workbook_lines(path, columns)
-    else:
-        lines = delimited_lines(path, columns)
+    lines = workbook_lines(path, columns) if _is_workbook(path) else delimited_lines(path, columns)
     if header := next(lines, None):
         yield from records(chain([header], lines), columns, path)
 
@@ -43,8 +39,6 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
         raise UserError(f"a table's name should end in {', '.join(TABLE_SUFFIXES)}", path)
     texts = (["" if cell is None else str(cell) for cell in row] for row in chain([header], rows))
     if _is_workbook(path):
-        from evaltasks.common.files.workbook import workbook_bytes
-
         write_atomic(path, workbook_bytes(path, texts))
     else:
         write_atomic(path, delimited_bytes(path, (list(map(_guarded, row)) for row in texts)))

@@ -52,7 +52,7 @@ def parse_yaml(text: str, path: Path | str, loader: Any = yaml.CSafeLoader) -> A
 def _constructed(reader: Any, root: yaml.Node, path: Path | str) -> Any:
     try:
         return reader.construct_document(root)
-    except (LookupError, AttributeError, TypeError):
+    except LookupError, AttributeError, TypeError:
         raise UserError("not valid YAML: a value does not fit its !!tag", path) from None
 
 

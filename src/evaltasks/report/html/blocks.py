@@ -18,6 +18,7 @@ from evaltasks.report.model import (
     SideBySide,
     Table,
 )
+lazy from evaltasks.report.html.rows import side_by_side
 
 
 def markup_of(report: Report) -> Html:
@@ -50,8 +51,6 @@ def _drawing(block: Block) -> Html | None:
         case Scatter():
             return scatter(block)
         case SideBySide():
-            from evaltasks.report.html.rows import side_by_side  # it loads Inspect, for the logs
-
             return side_by_side(block)
     return None
 

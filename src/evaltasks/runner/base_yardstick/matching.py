@@ -31,7 +31,7 @@ class Requests:
     sees_columns: bool
 
     @staticmethod
-    def of(run: Run) -> "Requests":
+    def of(run: Run) -> Requests:
         log = run.logs[0]
         steps = (step.solver.rpartition("/")[2] for step in header_of(log).plan.steps)
         return Requests(not all(s.endswith("_system") or s in SEE_NO_METADATA for s in steps))

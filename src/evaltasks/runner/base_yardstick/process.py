@@ -32,7 +32,7 @@ class BaseProcess:
             pickle.dump(asked, calls)
             calls.flush()
             answer = pickle.load(answers)
-        except (EOFError, BrokenPipeError):
+        except EOFError, BrokenPipeError:
             raise CannotMeasure(f"its process ended with {self._process.wait()}") from None
         except (ImportError, AttributeError) as error:
             raise CannotMeasure(f"its rows hold objects of its own code ({error})") from None

@@ -127,7 +127,7 @@ def _objects_after_reasoning(reply: str) -> list[list[tuple[str, Any]]]:
             try:
                 pairs, at = decode(reply, landmark.start())
                 objects.append(pairs)
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 broken = True
     if thinking or broken:
         raise NoVerdict("the reply ends inside its reasoning" if thinking else "its JSON is broken")

@@ -34,7 +34,7 @@ def parse_role(text: str) -> Role:
         return Role(text)
     try:
         given = yaml.safe_load(text)
-    except (yaml.YAMLError, RecursionError):
+    except yaml.YAMLError, RecursionError:
         given = None
     settings = {plain_key(key): value for key, value in (given or {}).items()}
     name, model_args = settings.pop("model", None), settings.pop("model_args", {})

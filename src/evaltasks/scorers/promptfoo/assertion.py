@@ -22,7 +22,7 @@ class Assertion(BaseModel):
     normal_form: bool | Literal["NFC", "NFD", "NFKC", "NFKD"] = Field(
         default=False, alias="normalizeUnicode"
     )
-    members: list["Assertion"] = Field(default_factory=list, alias="assert")
+    members: list[Assertion] = Field(default_factory=list, alias="assert")
     """Those of an `assert-set`."""
 
     @property

@@ -47,7 +47,7 @@ def code_units(text: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def compiled(pattern: str) -> "regex.Pattern[str] | None":
+def compiled(pattern: str) -> regex.Pattern[str] | None:
     """For searching `code_units`. None where JavaScript rejects the pattern, as it does `(?i)`."""
     tokens = TOKEN.findall(code_units(pattern))
     if any(one == "(?" or (one[0] in "*+?{" and one[1:].endswith("+")) for one in tokens):

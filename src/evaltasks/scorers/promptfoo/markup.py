@@ -58,7 +58,7 @@ def _root(text: str) -> Element | None:
         return None
     try:
         return fromstring(text, XMLParser(encoding="utf-8"))
-    except (ParseError, ValueError):
+    except ParseError, ValueError:
         return None
 
 

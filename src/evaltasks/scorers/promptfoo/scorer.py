@@ -1,7 +1,6 @@
 """The scorer of rows that came from promptfoo."""
 
 from collections import defaultdict
-from typing import TYPE_CHECKING
 
 from inspect_ai.scorer import Scorer, scorer
 from pydantic import ValidationError
@@ -12,10 +11,8 @@ from evaltasks.dataset import cells
 from evaltasks.dataset.row import Expected
 from evaltasks.scorers.check import Case, Outcome, not_applicable
 from evaltasks.scorers.wrapper import MEAN, check_scorer
-
-# The rules are imported where they are used, since every eval loads this module.
-if TYPE_CHECKING:
-    from evaltasks.scorers.promptfoo.assertion import Assertion
+lazy from evaltasks.scorers.promptfoo.assertion import Assertion
+lazy from evaltasks.scorers.promptfoo.rules import result_of_all
 
 
 @scorer(metrics=MEAN)
@@ -28,8 +25,6 @@ def assertions() -> Scorer:
 
 
 def check_assertions(case: Case) -> Outcome:
-    from evaltasks.scorers.promptfoo.rules import result_of_all
-
     try:
         rules = assertions_of(case.expected)
         if not rules:
@@ -43,10 +38,8 @@ def check_assertions(case: Case) -> Outcome:
     return Outcome(float(result.passed), why, parts=parts)
 
 
-def assertions_of(expected: Expected) -> list["Assertion"]:
+def assertions_of(expected: Expected) -> list[Assertion]:
     """A fault is a ValueError."""
-    from evaltasks.scorers.promptfoo.assertion import Assertion
-
     given = getattr(expected, "assertions", None)
     found = cells.literal(given) if isinstance(given, str) and given else given or None
     try:
@@ -55,7 +48,7 @@ def assertions_of(expected: Expected) -> list["Assertion"]:
         raise ValueError(f"expected.assertions: {explain(error)}") from None
 
 
-def _by_metric(rules: list["Assertion"]) -> dict[str, list["Assertion"]]:
+def _by_metric(rules: list[Assertion]) -> dict[str, list[Assertion]]:
     named = defaultdict(list)
     for rule in (one for outer in rules for one in (outer, *outer.members) if one.metric):
         named[str(rule.metric)].append(rule.model_copy(update={"weight": rule.weight or 1}))

@@ -31,7 +31,7 @@ def parsed(text: str) -> Any:
     """The JSON value that is the whole text, or `NO_JSON`."""
     try:
         return _DECODER.decode(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return NO_JSON
 
 
@@ -86,7 +86,7 @@ def _objects_in(text: str) -> Iterator[Any]:
             return
         try:
             found, at = _DECODER.raw_decode(text, start)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             found, at = _loose_object(text, start)
         if isinstance(found, dict):
             yield found

@@ -75,7 +75,7 @@ def word_count(rule: Assertion, case: Case) -> bool:
         if limits.keys().isdisjoint(("min", "max")):
             raise TypeError
         return float(limits.get("min", 0)) <= words <= float(limits.get("max", words))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"{rule.type} needs a number, or min and max, as its value") from None
 
 

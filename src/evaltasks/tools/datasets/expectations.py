@@ -1,6 +1,7 @@
 """What a row expects that cannot be read, or that its own reference would fail."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from evaltasks.common.wording import count, some
@@ -9,10 +10,10 @@ from evaltasks.dataset.row import Expected, Row
 from evaltasks.dataset.turns import turns_of
 from evaltasks.scorers.check import Case
 from evaltasks.scorers.matching import has_fact
-from evaltasks.scorers.patterns import PatternCheck
-from evaltasks.scorers.promptfoo.rules import require_valid
-from evaltasks.scorers.promptfoo.scorer import assertions_of
 from evaltasks.tools.datasets.finding import Finding
+lazy from evaltasks.scorers.patterns import PatternCheck
+lazy from evaltasks.scorers.promptfoo.rules import require_valid
+lazy from evaltasks.scorers.promptfoo.scorer import assertions_of
 
 READERS: tuple[Callable[[Expected], Any], ...] = (
     lambda expected: texts_of(expected, "criteria"),
@@ -24,14 +25,14 @@ READERS: tuple[Callable[[Expected], Any], ...] = (
 
 
 def faulty_expectations(rows: Sequence[Row]) -> Iterator[Finding]:
-    patterns = PatternCheck(timeout=1)
+    patterns = cache(lambda: PatternCheck(timeout=1))  # it loads Inspect, so only where needed
     for row in rows:
         name = row.id
         try:
             for name, expected in _expectations(row):
                 yield from _failed_facts(row, name, expected)
                 if expected.model_extra:
-                    yield from _other_keys(row, name, expected, patterns)
+                    yield from _other_keys(row, name, expected, patterns())
         except ValueError as fault:
             message = name if row.split == "holdout" else f"{name}: {fault}"
             # A set may use one of these names in a way of its own, which only its task can tell.

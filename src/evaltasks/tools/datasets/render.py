@@ -3,18 +3,16 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evaltasks.common.wording import count, one_line, some
 from evaltasks.report.model import Block, Group, Headline, Notes, Report, Section
 from evaltasks.tools.datasets.left_out import LeftOut
-
-if TYPE_CHECKING:
-    from evaltasks.tools.datasets.check import Checked
-    from evaltasks.tools.datasets.diff import Change, Diff
-    from evaltasks.tools.datasets.importing import Imported
-    from evaltasks.tools.datasets.rotate import Rotated
-    from evaltasks.tools.datasets.to_promptfoo.export import Exported
+lazy from evaltasks.tools.datasets.check import Checked
+lazy from evaltasks.tools.datasets.diff import Change, Diff
+lazy from evaltasks.tools.datasets.importing import Imported
+lazy from evaltasks.tools.datasets.rotate import Rotated
+lazy from evaltasks.tools.datasets.to_promptfoo.export import Exported
 
 SHOWN = 10
 HEADINGS = {
@@ -34,7 +32,7 @@ HEADINGS = {
 }
 
 
-def checked(result: "Checked") -> Report:
+def checked(result: Checked) -> Report:
     faults = sum(finding.blocks for finding in result.findings)
     parts = [count(result.rows, "row")]
     if result.holdout:
@@ -61,7 +59,7 @@ def checked(result: "Checked") -> Report:
     return [headline, *sections, scope] if sections else [Group([headline, scope])]
 
 
-def diff(result: "Diff") -> Report:
+def diff(result: Diff) -> Report:
     sides = {"added": result.added, "removed": result.removed, "changed": result.changed}
     if not any(sides.values()):
         same = f"{result.old} and {result.new}: {count(result.unchanged, 'row')}"
@@ -82,7 +80,7 @@ def diff(result: "Diff") -> Report:
     ]
 
 
-def _change(mark: str, change: "Change") -> Iterator[str]:
+def _change(mark: str, change: Change) -> Iterator[str]:
     given = [_value(part) for part in (change.input, change.vars) if part]
     yield f"{mark} {one_line(change.id, 60)}: {'(holdout)' if change.holdout else ' '.join(given)}"
     for name, values in change.fields.items():
@@ -108,7 +106,7 @@ def _more(items: Sequence[object]) -> Iterator[str]:
         yield f"and {len(items) - SHOWN:,} more; --json FILE has them all"
 
 
-def rotated(result: "Rotated") -> Report:
+def rotated(result: Rotated) -> Report:
     subject = (
         f"{result.new}: {count(len(result.to_dev), 'used row')} moved to dev, "
         f"{len(result.fresh):,} fresh, {result.holdout:,} now held out"
@@ -122,7 +120,7 @@ def rotated(result: "Rotated") -> Report:
     ]
 
 
-def imported(result: "Imported") -> Report:
+def imported(result: Imported) -> Report:
     have = ", ".join(f"{rows:,} with {key}" for key, rows in result.expected.items())
     subject = f"{result.target} from {result.source}"
     facts = [f"  {count(result.rows, 'row')}, {have or 'none with anything expected'}"]
@@ -149,7 +147,7 @@ def imported(result: "Imported") -> Report:
     ]
 
 
-def exported(result: "Exported") -> Report:
+def exported(result: Exported) -> Report:
     headline = Headline(
         "EXPORTED", f"{result.task} to {result.folder}: {count(result.rows, 'row')}"
     )

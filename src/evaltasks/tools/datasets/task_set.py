@@ -9,17 +9,16 @@ from evaltasks.dataset.hub import on_hub
 from evaltasks.dataset.load import Source, source_of
 from evaltasks.project.policy_file import load_policy
 from evaltasks.tools.datasets.related_files import family_of, newest_sets
+lazy from evaltasks.baselines.project import open_project
+lazy from evaltasks.dataset.golden import opened
+lazy from evaltasks.runner.jobs import find_jobs
+lazy from evaltasks.runner.task_file import tasks_in
 
 
 def set_of(name_or_path: str) -> tuple[Source, Fields]:
     """A task gives its set and the `fields` that it reads it by. A path gives itself."""
     if not names_a_task(name_or_path):
         return source_of(name_or_path, Path.cwd()), {}
-
-    # Only here, since they load Inspect, which a path has no need of.
-    from evaltasks.baselines.project import open_project
-    from evaltasks.dataset.golden import opened
-    from evaltasks.runner.jobs import find_jobs
 
     job, *others = find_jobs(open_project(), [name_or_path])
     if others:
@@ -59,7 +58,6 @@ def _task_names(root: Path) -> list[str]:
     names = list(load_policy(root).tasks)
     if not (root / "tasks").is_dir():
         return names
-    from evaltasks.runner.task_file import tasks_in
 
     return list(dict.fromkeys([*names, *tasks_in(root / "tasks")]))
 

@@ -17,7 +17,7 @@ class Example:
     vars: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, trace: Trace) -> "Example":
+    def of(cls, trace: Trace) -> Example:
         return cls(trace.id, trace.time or 0.0, trace.input or "", trace.answer, trace.vars)
 
     @property

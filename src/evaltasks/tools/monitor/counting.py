@@ -23,7 +23,7 @@ from evaltasks.tools.monitor.trace import Trace, question_of
 from evaltasks.tools.monitor.watches import Metric
 from evaltasks.tools.monitor.words import words_of
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # a dataclass would resolve a lazy import, and so load Inspect
     from evaltasks.scorers.check import Outcome
     from evaltasks.tools.monitor.scoring import Scoring
 
@@ -38,7 +38,7 @@ class Counting:
         state: State,
         reading: Reading,
         scales: Scales,
-        scoring: "Scoring | None",
+        scoring: Scoring | None,
         golden: list[Row] | None,
     ) -> None:
         self._state, self._reading, self._scales = state, reading, scales
@@ -84,7 +84,7 @@ class Counting:
         self._parts[trace.id] = bits | self._state.bit(part)
         return self._parts[trace.id] != bits
 
-    def _see(self, trace: Trace, outcomes: dict[str, "Outcome"], is_new: bool) -> None:
+    def _see(self, trace: Trace, outcomes: dict[str, Outcome], is_new: bool) -> None:
         reasons: list[tuple[Reason, str]] = []
         if trace.model and self._claim(trace, "model"):
             self._watches.see_model(trace, trace.model)

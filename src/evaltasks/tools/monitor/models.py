@@ -65,7 +65,7 @@ class ModelWatch:
         if drop and self.alarms == [alarm.trace]:
             alarm.after, alarm.count = 1 - drop.mean, drop.count
 
-    def accepted(self, reference: int) -> "ModelWatch":
+    def accepted(self, reference: int) -> ModelWatch:
         if not self.changed:
             return self
         # After two swaps, the model in between is no part of the new normal.

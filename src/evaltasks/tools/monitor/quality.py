@@ -112,7 +112,7 @@ class QualityWatch:
         gap = position - self.latest
         return gap >= reference and gap * rate >= FEWEST_SCORES
 
-    def accepted(self, position: int, reference: int) -> "QualityWatch":
+    def accepted(self, position: int, reference: int) -> QualityWatch:
         """The scores since the latest move are the start of the new reference."""
         if not (move := min(self.moves.values(), key=lambda move: move.count, default=None)):
             return self

@@ -21,7 +21,7 @@ from evaltasks.tools.monitor.scales import GivenScale, Scales
 from evaltasks.tools.monitor.state import Memory, State, alone_in, open_state
 from evaltasks.tools.monitor.webhook import Webhook
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # a dataclass would resolve a lazy import, and so load Inspect
     from evaltasks.tools.monitor.scoring import Scoring
 
 POINTS = 100
@@ -36,7 +36,7 @@ class Monitor:
     reference: int | None = None
     scales: Mapping[str, GivenScale | None] = field(default_factory=dict)
     dataset: Path | None = None
-    scoring: "Scoring | None" = None
+    scoring: Scoring | None = None
     webhook: Webhook | None = None
     clock: Callable[[], float] = time.time
 

@@ -28,12 +28,12 @@ class GivenScale:
     """For a score given in words: from the worst to the best."""
 
     @classmethod
-    def between(cls, worst: float, best: float) -> "GivenScale":
+    def between(cls, worst: float, best: float) -> GivenScale:
         ends = min(worst, best), max(worst, best)
         return cls(Scale("higher" if worst < best else "lower", ends))
 
     @classmethod
-    def of_labels(cls, labels: list[str]) -> "GivenScale":
+    def of_labels(cls, labels: list[str]) -> GivenScale:
         return cls(Scale("higher", UNIT), tuple(label.strip().lower() for label in labels))
 
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
+lazy from filelock import FileLock
 
 from evaltasks.common.errors import UserError
 from evaltasks.common.files.text import write_atomic
@@ -117,8 +118,6 @@ def _state_in(db: sqlite3.Connection, version: int, path: Path) -> State:
 @contextmanager
 def alone_in(folder: Path, job: str) -> Iterator[None]:
     """A second run waits for the first. The folder holds customers' text, so git leaves it out."""
-    from filelock import FileLock
-
     try:
         folder.mkdir(0o700, parents=True, exist_ok=True)
         # Also a folder that the user, or a run that was killed, made and left empty.

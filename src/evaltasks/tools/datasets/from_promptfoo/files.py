@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+lazy from jsonpointer import JsonPointerException, resolve_pointer
+
 from evaltasks.common.errors import UserError
 from evaltasks.common.files.jsonl import parse_json
 from evaltasks.common.files.text import read_text
@@ -87,7 +89,7 @@ class Folder:
         """With each `{$ref: "#/a/b"}` replaced by what it points to."""
         return _References(self).resolved(path)
 
-    def of(self, file: Path) -> "Folder":
+    def of(self, file: Path) -> Folder:
         return Folder(file.parent, self.top)
 
 
@@ -125,8 +127,6 @@ class _References:
         return found | own if isinstance(found, dict) else found
 
     def _target(self, reference: str, path: Path) -> tuple[Any, Path]:
-        from jsonpointer import JsonPointerException, resolve_pointer
-
         name, _, pointer = reference.removeprefix(FILE).partition("#")
         if "://" in name:
             raise UserError(f"the $ref {reference} is not local, and nothing is fetched", path)

@@ -120,7 +120,7 @@ def _chat(text: str) -> list[Any] | None:
         return None
     try:
         found: list[Any] = json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     is_chat = found and all(isinstance(one, dict) and "role" in one for one in found)
     return found if is_chat else None

@@ -31,7 +31,7 @@ def for_a_model(
     plain = {found[1] for prompt in prompts for found in VARIABLE.finditer(prompt)}
     shown = [dict.fromkeys(sorted(plain), "") | visible(test, used) for test in tests]
     names = [chosen or _input_name(variables, used) for variables in shown]
-    rows = list(map(_asked, shown, names))
+    rows = list(map(_asked, shown, names, strict=True))
     if not prompts:
         others = dict.fromkeys(name for row in rows for name in row.variables)
         lines = [f"{name}: {{{name}}}" for name in others]

@@ -78,5 +78,5 @@ def _pieces(record: Any) -> list[Trace]:
         if "gen_ai.response.id" in record:  # a span's attributes alone
             return [read_attributes(name_of(record["gen_ai.response.id"], "id"), record, [])]
         return list(read_langfuse(record)) if is_langfuse(record) else [read_own(record)]
-    except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
+    except AttributeError, KeyError, TypeError, ValueError, RecursionError:
         raise Unreadable("a field does not have the shape that its format gives it") from None

@@ -68,7 +68,7 @@ def _starts_a_document(lines: list[str], cut: bool) -> bool:
 def _is_object(line: str) -> bool:
     try:
         return line.startswith("{") and isinstance(from_json(line), dict)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return False
 
 
@@ -122,6 +122,6 @@ def _in_document(source: _Bytes) -> Iterator[tuple[str, Any]]:
                     number += 1
                     yield f"record {number}", builder.value
                     builder = None
-    except (ijson.JSONError, UnicodeError):
+    except ijson.JSONError, UnicodeError:
         # The parser's own message quotes the file, and with it customers' text.
         raise OSError(f"the JSON is broken or cut off after record {number:,}") from None
