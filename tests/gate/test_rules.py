@@ -183,9 +183,17 @@ def test_small_losses_add_up_against_the_anchor(lost_before, verdict):
     assert result.metrics[0].since_anchor == pytest.approx(-(lost_before + 15) / 1000)
 
 
+@pytest.mark.parametrize(("lost", "verdict"), [(0, "pass"), (1, "regressed")])
+def test_a_slide_blocks_only_a_change_that_adds_to_it(lost, verdict):
+    baseline, run = runs([0] * 10 + [1] * 90, [0] * (10 + lost) + [1] * (90 - lost))
+    for row in baseline.rows.values():
+        row.anchor = {"m": 1}
+    assert task(baseline, run).verdict == verdict
+
+
 def test_a_slide_that_may_be_noise_does_not_block():
     anchor, scores = changed(100, 15, 10)
-    baseline, run = runs(scores, scores)
+    baseline, run = runs(scores, [*scores[:-1], 0])
     for row, first in zip(baseline.rows.values(), anchor, strict=True):
         row.anchor = {"m": first}
     assert task(baseline, run).verdict == "pass"

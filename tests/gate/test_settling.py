@@ -120,10 +120,10 @@ def test_too_many_failed_rows_settle_nothing():
     assert not stopped(make_run(m=[0] * 1000), run).stopped_early
 
 
-def test_a_slide_settles_when_only_some_rows_have_an_anchor_of_their_own():
+def test_a_slide_is_left_to_the_whole_run():
     scores = [0] * 300 + [1] * 700
     baseline = marked(make_run(m=scores), 300, anchor={"m": 1})
-    assert "since the anchor" in stopped(baseline, make_run(m=scores)).stopped_early
+    assert not stopped(baseline, make_run(m=[*scores[:-1], 0])).stopped_early
 
 
 def test_a_hard_limit_under_the_tolerance_settles_a_regression():
@@ -143,7 +143,7 @@ def test_a_sure_failure_is_one_that_the_whole_run_would_find_significant():
     units = [[row] for row in baseline.rows.values()]
     drop, slide, _ = Bounds(metric_named("m", baseline), units, baseline, Policy(), 2).all()
     assert (drop.passes_within, slide.passes_within) == (0.02, 0.04)
-    assert (drop.fails_past, slide.fails_past) == pytest.approx((0.1, 2.108 / 20), rel=1e-3)
+    assert (drop.fails_past, slide.fails_past) == (pytest.approx(0.1), None)
 
 
 def test_a_new_row_with_nothing_to_check_is_no_failed_row():

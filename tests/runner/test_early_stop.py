@@ -53,7 +53,7 @@ def test_no_pass_is_settled_that_another_rule_would_block():
 
     for row in baseline.rows.values():
         row.anchor = {"m": 1}
-    assert settled(baseline, make_run(m=level)) == "regressed"
+    assert settled(baseline, make_run(m=level)) is None
 
 
 def test_rows_that_finish_out_of_turn_wait():

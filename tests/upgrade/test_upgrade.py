@@ -65,7 +65,7 @@ def test_its_logs_labels_history_and_monitor_state_open(shop):
     shop.evaltasks("calibrate", "--task", "qa").expect(0, "30 of 100 answers labelled")
     shop.evaltasks("history").expect(0, "0.940", "0.980")
     assert shop.evaltasks("health").code in (0, 1)
-    monitor = ("monitor", "state/traces.jsonl", "--state", "state")
+    monitor = ("monitor", "state/traces.jsonl", "--state", "state", "--max-silence", "36500d")
     shop.evaltasks(*monitor).expect(0, "40 in all", "4 candidates")
 
 

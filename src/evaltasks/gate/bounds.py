@@ -93,7 +93,7 @@ class Bounds:
             case "anchor":
                 if any(metric.name in self.baseline.rows[row.id].anchor for row in paired):
                     gain = partial(self._gain, partial(against_anchor, metric))
-                    yield name, paired, gain, f"{name} has slid too far since the anchor"
+                    yield name, paired, gain, ""  # it blocks only if the whole run adds to it
             case "slices":
                 for slice_, members in self._slices(paired).items():
                     gain = partial(self._gain, partial(in_slice, metric, slice_=slice_))

@@ -141,7 +141,9 @@ def _by_row(evidence: Evidence, rows: list[Scored]) -> None:
     if any(metric.name in row.was.anchor for row in rows):
         anchored = [against_anchor(metric, row) for row in rows]
         units = by_unit(anchored)
-        evidence.drops["anchor"] = [drop_in_mean(metric, units)]
+        # A slide that was accepted so far is not held against a change that adds nothing to it.
+        adds_to_it = evidence.drops["baseline"][0].size > TIE
+        evidence.drops["anchor"] = [drop_in_mean(metric, units)] * adds_to_it
         result.since_anchor = fmean(fmean(row.after - row.before for row in one) for one in units)
     if metric.tag is not None:
         return

@@ -23,20 +23,20 @@ def test_the_comment_tells_a_reviewer_that_14_days_became_21(tmp_path):
     edited = []
     for row in rows:
         expected = row.get("expected", {})
-        if "returns-1" in expected.get("relevant", ()) and expected.get("facts") == ["14 days"]:
-            expected["facts"] = ["21 days"]
+        relevant, facts = expected.get("relevant", ()), expected.get("facts", ())
+        if "returns-1" in relevant and "ebook-2" not in relevant and "14 days" in facts:
+            expected["facts"] = [fact.replace("14 days", "21 days") for fact in facts]
             expected["reference"] = expected["reference"].replace("14 days", "21 days")
             edited += [row["id"]] * (row.get("split") != "holdout")
     team.write_jsonl(ROWS, rows)
 
     file = tmp_path / "comment.md"
-    team.pull_request("--markdown", file).expect(1, "REGRESSED")
+    team.pull_request("--markdown", file).expect(0, "PASS")
     comment = file.read_text(encoding="utf-8").replace("\\", "").replace("&quot;", '"')
     assert f"{len(edited)} rows edited" in comment
     for field in ("facts", "reference"):
         assert f'{field}: "14 days" became "21 days" ({len(edited)} rows' in comment
     result = team.result()
-    assert {row["id"] for row in result["worse_rows"]} <= {row["id"] for row in rows[:11]}
-    (facts,) = [one for one in result["edit"]["scores"] if one["metric"] == "key_facts"]
-    assert facts["after"] > facts["before"]
-    team.evaltasks("gate", "--base", "main", "--override", "the period is 21 days").expect(0)
+    # It compares printed books with e-books, and the change forgot it.
+    assert [row["id"] for row in result["worse_rows"]] == ["pq-211"]
+    team.evaltasks("gate", "--base", "main").expect(0, f"{len(edited)} rows edited")

@@ -133,4 +133,5 @@ def test_a_use_of_the_holdout_reaches_the_branch_even_if_its_run_is_refused(team
         team.evaltasks("run", "--base", "HEAD", "--for-baseline", "--tier", "release")
         team.evaltasks("baseline", "--push").expect(code)
     uses = team.git("show", "origin/eval-baselines:history/holdout/holdout-uses.jsonl")
-    assert [len(json.loads(use)["rows"]) for use in uses.split("\n")] == [6, 6]
+    by_run = {use["run"]: len(use["rows"]) for use in map(json.loads, uses.split("\n"))}
+    assert list(by_run.values()) == [6, 6]

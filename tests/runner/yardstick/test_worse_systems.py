@@ -210,7 +210,7 @@ def test_gate_takes_no_log_that_is_older_than_a_tracked_file(team):
     team.evaltasks("gate").expect(0)
     for cause, edit in edits.items():
         edit()
-        team.evaltasks("gate").expect(2, "the newest log is older than", cause)
+        team.evaltasks("gate").expect(2, "newest log is older than", cause)
         team.git("checkout", ".")
     team.evaltasks("gate").expect(0)
 
