@@ -17,7 +17,7 @@ from statistics import median
 
 from evaltasks.record.metric import Scale
 from evaltasks.tools.monitor.trace import Trace
-from evaltasks.tools.monitor.watches import Metric, Watches
+from evaltasks.tools.monitor.watches import WatchedMetric, Watches
 
 LENGTH = 20_000
 PATIENCE = 5000
@@ -79,7 +79,7 @@ def change_at(seed):
 def watch(before, after, seed, length, until=None):
     """The alarms of one stream."""
     watches, draws, change = Watches(), random.Random(seed), change_at(seed)
-    metric = Metric(Scale(before.better))
+    metric = WatchedMetric(Scale(before.better))
     for number in range(length):
         trace = (before if number < change else after).trace(number, draws)
         watches.traces += 1

@@ -5,11 +5,13 @@ from pathlib import Path
 import pytest
 
 from evaltasks.common.errors import UserError
-from evaltasks.dataset.holdout import Ledger, Use
+from evaltasks.dataset.holdout import HoldoutUse, Ledger
 from evaltasks.project.root import HOLDOUT_USES_FILE
 
 STORED = (Path(__file__).parents[1] / "formats/holdout-uses.v1.jsonl").read_text()
-USE = Use("2027-01-04T10:00:00+00:00", "v1.jsonl", "qa", "5d1c", "ci", "3f2a1c9", ["h1", "h2"])
+USE = HoldoutUse(
+    "2027-01-04T10:00:00+00:00", "v1.jsonl", "qa", "5d1c", "ci", "3f2a1c9", ["h1", "h2"]
+)
 
 
 def test_only_a_release_runs_the_holdout_and_each_run_is_recorded(project):

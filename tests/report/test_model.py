@@ -14,9 +14,9 @@ from evaltasks.report.model import (
     LineChart,
     Notes,
     Point,
-    Row,
     Rows,
     Section,
+    ShownRow,
     Table,
 )
 from evaltasks.report.terminal import to_terminal
@@ -26,7 +26,7 @@ def report(text):
     return [
         Group([Headline("ALARM", text, "bad"), Notes([text, f"  {text}"])]),
         Section(text, [Table([text, "n"], [[Cell(text, "bad"), "10"]], "<>")]),
-        Fold(text, [Rows([Row(text, text, [(text, text)])], more=text)]),
+        Fold(text, [Rows([ShownRow(text, text, [(text, text)])], more=text)]),
         LineChart(text, [Point(0, 0.5, note=text, label="A")], [(0, text)]),
     ]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from evaltasks.privacy.masking import is_private, mask, mask_error
+from evaltasks.privacy.masking import mask, mask_error
 from evaltasks.privacy.secrets import Redactor
 from evaltasks.record.recorded_call import RecordedCall
 from evaltasks.record.run import Attempt, DatasetInfo, RowRecord, Run
@@ -46,7 +46,7 @@ def test_a_guess_does_not_change_a_reply(monkeypatch, name, value):
 def test_a_real_key_leaves_a_reply(monkeypatch, name, value):
     monkeypatch.setenv(name, value)
     assert Redactor()({"answer": [f"It is {value}."]}) == {"answer": [f"It is [secret {name}]."]}
-    assert is_private({"content": value})
+    assert mask({"content": value}) != {"content": value}
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_a_password_that_is_a_word_is_scored_but_not_shown(monkeypatch):
     monkeypatch.setenv("DB_PASSWORD", "swordfish")
     monkeypatch.setenv("CACHE_KEY", "bookstore")
     assert mask("The bookstore's is swordfish") == "The bookstore's is [secret DB_PASSWORD]"
-    assert not is_private(("Ask the bookstore.", 7))
+    assert mask(["Ask the bookstore.", 7]) == ["Ask the bookstore.", 7]
 
 
 def run_with(text, tier="full"):

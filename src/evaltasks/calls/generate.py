@@ -22,7 +22,6 @@ from evaltasks.calls.models import require_key
 from evaltasks.calls.ollama import checked_digest, ollama_turn, why_cut
 from evaltasks.calls.prices import reported_usage, usage_of
 from evaltasks.calls.request_key import key_of
-from evaltasks.calls.request_key import settings_that_matter as settings_that_matter
 from evaltasks.calls.session import Session
 from evaltasks.calls.tape import current_tape
 from evaltasks.common.inspect_quirks import (

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, cast, get_args
 
 from inspect_ai.dataset import Dataset, MemoryDataset, Sample
-from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageSystem, ChatMessageUser
 
 from evaltasks.common.errors import UserError
 from evaltasks.common.hashing import digest
@@ -26,12 +25,6 @@ from evaltasks.project.sources import snapshot
 from evaltasks.record.packing import seal
 from evaltasks.record.run import DatasetInfo
 from evaltasks.record.stamp import KEY, RowFacts, columns_hash
-
-ROLES: dict[str, Any] = {
-    "system": ChatMessageSystem,
-    "user": ChatMessageUser,
-    "assistant": ChatMessageAssistant,
-}
 
 opened: list[tuple[Source, Fields]] = []
 """What `golden` has been asked for, so that a command can read a set as its task does."""
@@ -107,7 +100,3 @@ def _sample(row: Row, line: dict[str, Any], dataset: DatasetInfo, media: Media) 
         target=references if len(references) > 1 else "".join(references),
         metadata=metadata,
     )
-
-
-def chat_messages(plain: list[dict[str, str]]) -> list[ChatMessage]:
-    return [ROLES[message["role"]](content=message["content"]) for message in plain]

@@ -21,7 +21,7 @@ FORMAT = 1
 
 
 @dataclass(frozen=True)
-class Use:
+class HoldoutUse:
     time: str
     dataset: str
     task: str
@@ -47,12 +47,12 @@ class Ledger:
             return Ledger(root / "datasets" / name / HOLDOUT_USES_FILE, name, root)
         return Ledger(Path(source).with_name(HOLDOUT_USES_FILE), Path(source).name, root)
 
-    def uses(self) -> list[Use]:
+    def uses(self) -> list[HoldoutUse]:
         uses = []
         for place, line in read_jsonl(self.path) if self.path.exists() else ():
             check_format(line.get("format"), FORMAT, "record of holdout uses", self.path)
             try:
-                uses.append(unpack(Use, line))
+                uses.append(unpack(HoldoutUse, line))
             except ValidationError as error:
                 raise UserError(explain(error), self.path, place) from None
         name = version_of(Path(self.dataset))[0]
@@ -65,7 +65,7 @@ class Ledger:
         if not os.access(nearest, os.W_OK):
             raise UserError("cannot be written, and each use of the holdout goes there", self.path)
 
-    def add(self, use: Use) -> None:
+    def add(self, use: HoldoutUse) -> None:
         with locked(self.root, "holdout"):
             append_jsonl(self.path, [{"format": FORMAT, **pack(use)}])
             attributes = self.path.with_name(".gitattributes")

@@ -5,7 +5,7 @@ Loading the rows is no use: an estimate does that too.
 
 from inspect_ai.hooks import Hooks, TaskStart, hooks
 
-from evaltasks.dataset.holdout import Ledger, Use
+from evaltasks.dataset.holdout import HoldoutUse, Ledger
 from evaltasks.project.git import person
 from evaltasks.record.stamp import KEY
 
@@ -31,4 +31,6 @@ class HoldoutUses(Hooks):
                 run = (spec.metadata or {}).get(KEY, {}).get("batch", data.eval_id)
                 commit = spec.revision.commit if spec.revision else None
                 by = person(ledger.root)
-                ledger.add(Use(spec.created, ledger.dataset, spec.task, run, by, commit, rows))
+                ledger.add(
+                    HoldoutUse(spec.created, ledger.dataset, spec.task, run, by, commit, rows)
+                )

@@ -9,8 +9,8 @@ from evaltasks.gate.broken import Flips, flips_of
 from evaltasks.gate.drop import Drop, drop_in_mean
 from evaltasks.gate.metric import Metric
 from evaltasks.gate.metric_result import MetricResult
-from evaltasks.gate.pairs import Pair as Pair
 from evaltasks.gate.pairs import (
+    Pair,
     Scored,
     by_unit,
     like_for_like,

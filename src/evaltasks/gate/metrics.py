@@ -6,10 +6,9 @@ from evaltasks.common.policy import Policy
 from evaltasks.gate.broken import asked
 from evaltasks.gate.catalog import gated_metrics
 from evaltasks.gate.drop import Drop
-from evaltasks.gate.errors import hidden_drop, stopped_too_soon, unmeasured_use
+from evaltasks.gate.errors import unmeasured_use
 from evaltasks.gate.evidence import Evidence, gather
 from evaltasks.gate.failures import failure_evidence
-from evaltasks.gate.metric_result import worst
 from evaltasks.gate.notes import notes_on_metric
 from evaltasks.gate.pairs import Pair
 from evaltasks.gate.reasons import failed_rows, reason, unknown_direction
@@ -24,7 +23,6 @@ from evaltasks.gate.rules import (
     past,
     regressions,
 )
-from evaltasks.gate.worse_rows import worse_rows
 from evaltasks.record.run import Run
 from evaltasks.stats.power import detectable_drop, rows_to_settle
 from evaltasks.stats.shared_alpha import Test, levels
@@ -67,18 +65,6 @@ def apply_rules(evidence: list[Evidence], alpha: float) -> None:
         _ask_for_tries(one, alpha)
         if one.differences and one.metric.by_row and one.metric.compared:
             _state_power(one, alpha / means)
-
-
-def conclude(result: TaskResult, run: Run, pairs: list[Pair], evidence: list[Evidence]) -> None:
-    """Gives the task its verdict, once the rules are applied."""
-    metrics = [one.result for one in evidence]
-    verdict = worst(metric.verdict for metric in metrics)
-    result.errors += stopped_too_soon(run, verdict)
-    if verdict != "regressed":
-        result.errors += filter(None, map(hidden_drop, evidence))
-    if not result.errors:
-        result.verdict, result.metrics = verdict, metrics
-        result.worse_rows = worse_rows(run, pairs, evidence)
 
 
 def _same_rows(run: Run, baseline: Run, pairs: list[Pair]) -> bool:

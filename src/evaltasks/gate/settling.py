@@ -11,8 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from evaltasks.common.policy import Policy
-from evaltasks.gate.bounds import Bound, Bounds
-from evaltasks.gate.bounds import Group as Group
+from evaltasks.gate.bounds import Bound, Bounds, Group
 from evaltasks.gate.catalog import classifiers, gated_metrics
 from evaltasks.gate.evidence import gather, is_critical_and_worse, leaks, same_row, shared_rows
 from evaltasks.gate.failures import fails_anew

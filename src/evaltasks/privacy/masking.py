@@ -28,11 +28,6 @@ def mask[T](value: T) -> T:
     return Masker()(value)
 
 
-def is_private(value: object) -> bool:
-    """Whether text, or lists and dicts of it, holds personal data or a secret."""
-    return mask(value) != map_text(str, value)
-
-
 def mask_error(error: str | BaseException, named: Mapping[str, str] | None = None) -> str:
     """A failure or a traceback, without personal data or the value of any variable.
 

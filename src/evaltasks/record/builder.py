@@ -15,7 +15,7 @@ INSPECTS_SCORERS = "Inspect's scorers"
 
 
 @dataclass(slots=True)
-class Scored:
+class LoggedScore:
     """One epoch of one row, as Inspect scored it."""
 
     id: str
@@ -28,12 +28,12 @@ def with_facts(scores: Iterable[tuple[str, Score]]) -> list[tuple[str, Score, Sc
     return [(scorer, score, score_facts(score.metadata)) for scorer, score in scores]
 
 
-def scored_from(row_id: str, scores: Iterable[tuple[str, Score]]) -> Scored | None:
+def scored_from(row_id: str, scores: Iterable[tuple[str, Score]]) -> LoggedScore | None:
     """A sample from its scores alone. None unless one of them holds the stamp."""
     known = with_facts(scores)
     for _, score, facts in known:
         if facts and facts.stamp:
-            return Scored(row_id, score.answer or "", facts.stamp, known)
+            return LoggedScore(row_id, score.answer or "", facts.stamp, known)
     return None
 
 
@@ -45,7 +45,7 @@ class RunBuilder:
         self._faults: dict[str, None] = {}
         self._unmarked: list[Attempt] = []
 
-    def add(self, sample: Scored) -> Attempt:
+    def add(self, sample: LoggedScore) -> Attempt:
         run, stamp, reply = self.run, sample.stamp, sample.stamp.reply
         attempt = Attempt(
             sample.answer,

@@ -10,7 +10,7 @@ from evaltasks.common.hashing import digest
 from evaltasks.common.validation import explain
 from evaltasks.common.wording import one_line
 from evaltasks.privacy.masking import mask_error
-from evaltasks.record.builder import RunBuilder, Scored, scored_from, with_facts
+from evaltasks.record.builder import LoggedScore, RunBuilder, scored_from, with_facts
 from evaltasks.record.carried import carried_count, carried_scores
 from evaltasks.record.declared_metrics import add_declared
 from evaltasks.record.log_file import header_of, samples_in
@@ -75,7 +75,7 @@ def run_of(log: EvalLog, location: str) -> Run:
     return run
 
 
-def _from_scores(log: EvalLog) -> list[Scored] | None:
+def _from_scores(log: EvalLog) -> list[LoggedScore] | None:
     """The quick way: in one epoch of our system and our scorers, the header has everything."""
     config = log.eval.config
     if (config.epochs or 1) > 1 or config.epochs_reducer not in (None, ["mean"]) or not log.results:
@@ -102,10 +102,10 @@ def _from_scores(log: EvalLog) -> list[Scored] | None:
     return sorted(samples, key=lambda sample: places.get(sample.id, 0))
 
 
-def _from_samples(location: str) -> Iterator[Scored]:
+def _from_samples(location: str) -> Iterator[LoggedScore]:
     for sample in samples_in(location):
         scores = with_facts((sample.scores or {}).items())
-        yield Scored(str(sample.id), sample.output.completion, _stamp(sample), scores)
+        yield LoggedScore(str(sample.id), sample.output.completion, _stamp(sample), scores)
 
 
 def _stamp(sample: EvalSample) -> Stamp:

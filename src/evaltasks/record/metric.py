@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from evaltasks.common.policy import Better as Better
-from evaltasks.common.policy import MetricRule
+from evaltasks.common.policy import Better, MetricRule
 from evaltasks.record.sources import Sources
 
 LEAK_METRIC = "pii_leak"

@@ -11,9 +11,9 @@ from evaltasks.report.model import (
     Headline,
     Notes,
     Report,
-    Row,
     Rows,
     Section,
+    ShownRow,
     Table,
 )
 
@@ -60,7 +60,7 @@ def _cell(cell: str | Cell) -> str:
     return TONES[cell.tone or "plain"] + cell.text
 
 
-def _example(row: Row, whole: Collection[str]) -> str:
+def _example(row: ShownRow, whole: Collection[str]) -> str:
     lines = [f"<b>{text(row.name)}</b> {text(row.text, MAX_TEXT)}".rstrip()]
     lines += [
         f"- {text(label)}: {text(said, MAX_WHOLE if label in whole else MAX_TEXT)}"

@@ -74,7 +74,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Row:
+class ShownRow:
     """One example, such as a row of a dataset or an alarm, with labelled texts beneath it."""
 
     name: str
@@ -84,7 +84,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Rows:
-    rows: Sequence[Row]
+    rows: Sequence[ShownRow]
     more: str = ""
     """The last line: `and 20 more: ...`."""
     width: int = 100

@@ -12,9 +12,9 @@ from evaltasks.report.model import (
     Headline,
     Notes,
     Report,
-    Row,
     Rows,
     Section,
+    ShownRow,
     Table,
 )
 
@@ -66,7 +66,7 @@ def _columns(rows: Sequence[Sequence[object]], align: str) -> list[str]:
     return ["  ".join(map(format, row, forms, strict=False)).rstrip() for row in cells]
 
 
-def _example(row: Row, width: int, whole: Collection[str]) -> list[str]:
+def _example(row: ShownRow, width: int, whole: Collection[str]) -> list[str]:
     name = one_line(row.name, MAX_LINE)
     details = [(one_line(label, 40), text) for label, text in row.details]
     widest = max([4, *(len(label) for label, _ in details)])

@@ -9,7 +9,8 @@ from inspect_ai.scorer import SampleScore
 from inspect_ai.util import EarlyStop
 
 from evaltasks.common.policy import Policy
-from evaltasks.gate.settling import Group, Settling, unit_order
+from evaltasks.gate.bounds import Group
+from evaltasks.gate.settling import Settling, unit_order
 from evaltasks.record.builder import RunBuilder, scored_from
 from evaltasks.record.log_metrics import LogMetrics
 from evaltasks.record.run import Attempt, RowRecord, Run

@@ -15,11 +15,12 @@ from inspect_ai.solver import TaskState
 from evaltasks.calls.session import Judging, new_session, using
 from evaltasks.common.errors import UserError
 from evaltasks.common.hashing import digest
+from evaltasks.common.policy import Better
 from evaltasks.common.wording import one_line
 from evaltasks.privacy.masking import mask_error
 from evaltasks.project.policy_file import load_policy
 from evaltasks.project.root import project_root
-from evaltasks.record.metric import Better, MetricInfo
+from evaltasks.record.metric import MetricInfo
 from evaltasks.record.packing import seal
 from evaltasks.record.samples import failure_of, question_of
 from evaltasks.record.stamp import (

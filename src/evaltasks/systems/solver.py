@@ -23,7 +23,6 @@ from evaltasks.record.run import SystemInfo
 from evaltasks.record.samples import vars_of
 from evaltasks.record.stamp import KEY, ReplyFacts, RowFacts, reply_facts
 from evaltasks.record.turns import CONVERSATION_KEY
-from evaltasks.record.turns import REPLY_KEY as REPLY_KEY
 from evaltasks.systems.crash import crash_of
 from evaltasks.systems.metering import Terms, metered_reply
 from evaltasks.systems.placeholders import BUILT_IN, check_placeholders

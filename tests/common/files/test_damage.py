@@ -15,7 +15,7 @@ from evaltasks.baselines.file import read_baseline, write_baseline
 from evaltasks.calls.store import Store
 from evaltasks.common.errors import UserError
 from evaltasks.common.files.text import write_atomic
-from evaltasks.dataset.holdout import Ledger, Use
+from evaltasks.dataset.holdout import HoldoutUse, Ledger
 from evaltasks.dataset.load import load_rows
 from evaltasks.record.run import JudgeVerdict
 from evaltasks.scorers.judges.rubric import read_rubric
@@ -92,7 +92,7 @@ def test_a_full_disk_leaves_the_holdouts_record_as_it_was(tmp_path, monkeypatch)
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     ledger = Ledger.of(tmp_path / "v1.jsonl", tmp_path)
-    ledger.add(use := Use("2026-01-01", "v1.jsonl", "qa", "run", "me", None, ["a"]))
+    ledger.add(use := HoldoutUse("2026-01-01", "v1.jsonl", "qa", "run", "me", None, ["a"]))
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(UserError, match="No space left"):
         ledger.add(use)

@@ -2,7 +2,7 @@ import random
 from itertools import combinations
 
 from evaltasks.common.files.table import write_table
-from evaltasks.dataset.holdout import Ledger, Use
+from evaltasks.dataset.holdout import HoldoutUse, Ledger
 from evaltasks.project.git import git
 from evaltasks.tools.datasets.similar import NEAR, likeness, near_pairs
 from tests.support.project import REPOSITORY
@@ -156,7 +156,7 @@ def test_rotate_moves_used_rows_with_their_paraphrases(project, dataset):
     before, rotate = project.read(SET), ("rotate", SET, "--fresh", "new.csv")
     project.write("new.csv", f"id,question\nn,{LONG} today\n")
     dataset(*rotate).expect(2, "nothing to rotate")
-    Ledger.of(path, project.root).add(Use("now", "v1.jsonl", "qa", "1", "ci", None, ["h1"]))
+    Ledger.of(path, project.root).add(HoldoutUse("now", "v1.jsonl", "qa", "1", "ci", None, ["h1"]))
     dataset("check").expect(0, "3 held out (1 use)")
     dataset(*rotate).expect(2, "not fresh: holdout n and dev h1")
     project.write("new.csv", "id,question\nn,Maps?\n")

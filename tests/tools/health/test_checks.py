@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from evaltasks import decide
 from evaltasks.baselines.history import HistoryEntry, Override
 from evaltasks.common.policy import Policy
-from evaltasks.dataset.holdout import Use
+from evaltasks.dataset.holdout import HoldoutUse
 from evaltasks.gate.calibration import Calibration, Tally
 from evaltasks.record.metric import MetricInfo
 from evaltasks.record.run import Origin
@@ -213,7 +213,7 @@ def test_the_gap_has_the_p_of_a_chi_squared_test(a, b, c, d):
 
 def test_uses_count_runs_and_start_anew_after_a_rotation():
     def use(day, run, rows):
-        return Use(f"2027-01-{day:02}", "v1.jsonl", "qa", run, "ci", None, rows)
+        return HoldoutUse(f"2027-01-{day:02}", "v1.jsonl", "qa", run, "ci", None, rows)
 
     worn = [use(day, str(day), [row]) for day in range(1, 7) for row in ("h1", "h2")]
     found = check("holdout_uses", holdout_uses=worn)

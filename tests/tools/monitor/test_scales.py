@@ -7,7 +7,7 @@ import pytest
 
 from evaltasks.record.metric import Scale
 from evaltasks.tools.monitor.trace import Trace
-from evaltasks.tools.monitor.watches import Metric, Watches
+from evaltasks.tools.monitor.watches import WatchedMetric, Watches
 from tests.tools.monitor.feeds import invoke, monitor, restore, trace, write
 
 SOON = ("--reference", "100")
@@ -59,7 +59,7 @@ def test_both_ways_share_one_false_alarm_rate():
         while not watches.alarms:
             watches.traces += 1
             value = draws.random() < (0.85 if watches.traces < 500 else 0.74)
-            watches.see_score(Trace("t"), "score", value, Metric(Scale(better)))
+            watches.see_score(Trace("t"), "score", value, WatchedMetric(Scale(better)))
         return watches.traces
 
     assert delay("higher") < delay(None)

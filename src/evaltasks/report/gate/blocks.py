@@ -15,8 +15,8 @@ from evaltasks.report.model import (
     Headline,
     Notes,
     Report,
-    Row,
     Rows,
+    ShownRow,
     Table,
 )
 from evaltasks.report.phrases import variables
@@ -127,7 +127,7 @@ def _metric(metric: MetricResult, others: list[MetricResult]) -> list[str | Cell
     return [name, was, now, Cell(change, bar=bar), worse, better, Cell(verdict, tone)]
 
 
-def _row(row: RowChange) -> Row:
+def _row(row: RowChange) -> ShownRow:
     details = [("vars", variables(row.vars))] if row.vars else []
     details.append(("why", f"{row.metric}, {row.why}" if row.why else row.metric))
     # A retriever has no answers, and a holdout row shows none.
@@ -136,4 +136,6 @@ def _row(row: RowChange) -> Row:
         details += [
             (when, text.strip() or "(nothing)") for when, text in answers if text is not None
         ]
-    return Row(one_line(row.id, 40) + " (critical)" * row.critical, row.question or "", details)
+    return ShownRow(
+        one_line(row.id, 40) + " (critical)" * row.critical, row.question or "", details
+    )

@@ -8,7 +8,7 @@ from itertools import takewhile
 from evaltasks.common.wording import amount, count, one_line, some
 from evaltasks.gate.result import TaskResult
 from evaltasks.gate.yardstick_edit import FieldEdit, Flip, ScoreEdit, YardstickEdit
-from evaltasks.report.model import Fold, Notes, Report, Row, Rows, Section, Table
+from evaltasks.report.model import Fold, Notes, Report, Rows, Section, ShownRow, Table
 
 EDITS_SHOWN = 8
 MAX_PHRASE = 120
@@ -90,8 +90,8 @@ def _score(score: ScoreEdit) -> list[str]:
     return [one_line(score.metric, 60), *figures, "" if score.kind == "unchanged" else score.kind]
 
 
-def _flip(flip: Flip) -> Row:
+def _flip(flip: Flip) -> ShownRow:
     change = f"{flip.metric} from {amount(flip.before)} to {amount(flip.after)}"
     details = {"score": ", ".join(filter(None, [change, flip.why])), "answer": flip.answer}
     shown = [(label, text) for label, text in details.items() if text]
-    return Row(one_line(flip.id, 40), flip.question or "", shown)
+    return ShownRow(one_line(flip.id, 40), flip.question or "", shown)

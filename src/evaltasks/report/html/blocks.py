@@ -11,10 +11,10 @@ from evaltasks.report.model import (
     LineChart,
     Notes,
     Report,
-    Row,
     Rows,
     Scatter,
     Section,
+    ShownRow,
     SideBySide,
     Table,
 )
@@ -88,7 +88,7 @@ def _cell(cell: str | Cell) -> Content:
     return tag("div", text, drawn, class_="under") if bar.under else [drawn, " ", text]
 
 
-def _example(row: Row) -> Html:
+def _example(row: ShownRow) -> Html:
     details = [[tag("dt", label), tag("dd", text, dir="auto")] for label, text in row.details]
     heading = tag("h3", row.name, " ", tag("span", row.text))
     return tag("article", heading, tag("dl", details) if details else None)

@@ -12,7 +12,6 @@ from evaltasks.scorers.folding import fold
 from evaltasks.scorers.judges.ask import Judge, judge_model
 from evaltasks.scorers.judges.form import CORRECT_OR_NOT, ReplyForm, scale_form
 from evaltasks.scorers.judges.rubric import Rubric
-from evaltasks.scorers.judges.sections import BETWEEN_REFERENCES as BETWEEN_REFERENCES
 from evaltasks.scorers.judges.sections import sections_of
 from evaltasks.scorers.wrapper import Measure
 

@@ -8,7 +8,7 @@ from evaltasks.common.policy import Policy
 from evaltasks.common.wording import some
 from evaltasks.record.run import Attempt, Run
 from evaltasks.tools.compare.entrants import Entrant
-from evaltasks.tools.compare.ranking import figure_of, metrics_of, standing_of
+from evaltasks.tools.compare.ranking import figure_of, metrics_of, summarise
 from evaltasks.tools.compare.result import Cascade
 from evaltasks.tools.compare.routing import Routing
 
@@ -33,8 +33,8 @@ def cascade_of(fast: Entrant, slow: Entrant, routing: Routing, policy: Policy) -
         ]
         blend.rows[row.id] = replace(row, attempts=attempts)
         units.setdefault(row.unit, []).extend(sent_on)
-    standing = standing_of(f"{fast.name}, then {slow.name}", blend, metrics_of([blend], policy))
-    if not standing.metrics:
+    run_summary = summarise(f"{fast.name}, then {slow.name}", blend, metrics_of([blend], policy))
+    if not run_summary.metrics:
         raise UserError(
             f"the check that routes ({some(routing.checks)}) must not measure the result, and "
             "there is no other metric. Route with another: --check NAME"
@@ -42,7 +42,7 @@ def cascade_of(fast: Entrant, slow: Entrant, routing: Routing, policy: Policy) -
     # Time and cost follow the rows, so their share is over rows; a group only widens its interval.
     share = fmean(sent for of_unit in units.values() for sent in of_unit)
     escalated = figure_of([share] * len(units), len(blend.rows))
-    return Cascade(fast.name, slow.name, routing.checks, escalated, standing)
+    return Cascade(fast.name, slow.name, routing.checks, escalated, run_summary)
 
 
 def _served(first: Attempt, second: Attempt | None, routing: Routing) -> Attempt:

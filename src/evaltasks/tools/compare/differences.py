@@ -13,7 +13,7 @@ from evaltasks.record.run import Run
 from evaltasks.stats.holm import holm
 from evaltasks.stats.sign_flip import TIE
 from evaltasks.tools.compare.ranking import has
-from evaltasks.tools.compare.result import Difference, Respect, Standing
+from evaltasks.tools.compare.result import Difference, Respect, RunSummary
 
 CLOCK_NOISE = 0.005
 
@@ -33,10 +33,12 @@ def differences_of(
 
 
 def mark_beaten(
-    standings: Sequence[Standing], differences: Sequence[Difference], metrics: Sequence[Metric]
+    run_summaries: Sequence[RunSummary],
+    differences: Sequence[Difference],
+    metrics: Sequence[Metric],
 ) -> None:
     undirected = {metric.name for metric in metrics if not metric.scale.better}
-    for winner, loser in permutations(standings, 2):
+    for winner, loser in permutations(run_summaries, 2):
         between = [d for d in differences if {d.ahead, d.behind} == {winner.name, loser.name}]
         if any(one.moved and one.metric in undirected for one in between):
             continue  # either may be the better one
@@ -64,7 +66,9 @@ def _between(
             yield Difference(metric.name, first, second, 0 - delta, low, high, worse, better, p)
 
 
-def _beats_on(winner: Standing, loser: Standing, between: Sequence[Difference]) -> list[Respect]:
+def _beats_on(
+    winner: RunSummary, loser: RunSummary, between: Sequence[Difference]
+) -> list[Respect]:
     """In what it is clearly better, if it is no worse in anything. The unknown wins nothing."""
     untested = loser.metrics.keys() - {one.metric for one in between}
     if untested or any(one.ahead == loser.name and abs(one.delta) > TIE for one in between):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from evaltasks.common.wording import count, some
 from evaltasks.report.phrases import spending
-from evaltasks.tools.compare.result import PEOPLE, Decision, Difference, Pairwise, Standing
+from evaltasks.tools.compare.result import PEOPLE, Decision, Difference, Pairwise, RunSummary
 from evaltasks.tools.compare.tables import DIFFERENCES_SHOWN
 
 UNITS = (
@@ -62,7 +62,7 @@ def cascade_note(decision: Decision) -> str:
     )
 
 
-def _beaten(run: Standing) -> Iterator[str]:
+def _beaten(run: RunSummary) -> Iterator[str]:
     winners: dict[str, list[str]] = {}
     for winner, (*respects, last) in run.beaten_on.items():
         what = " and ".join(filter(None, [", ".join(respects), last]))

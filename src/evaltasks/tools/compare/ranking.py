@@ -11,7 +11,7 @@ from evaltasks.gate.metric import Metric
 from evaltasks.gate.summaries import level_of
 from evaltasks.record.run import Attempt, Run
 from evaltasks.stats.intervals import Interval, difference_interval, share_interval
-from evaltasks.tools.compare.result import Figure, Standing
+from evaltasks.tools.compare.result import Figure, RunSummary
 
 
 def metrics_of(runs: Iterable[Run], policy: Policy) -> list[Metric]:
@@ -24,10 +24,10 @@ def metrics_of(runs: Iterable[Run], policy: Policy) -> list[Metric]:
     return [metric for metric in metrics if metric.compared]
 
 
-def standing_of(name: str, run: Run, metrics: Sequence[Metric]) -> Standing:
+def summarise(name: str, run: Run, metrics: Sequence[Metric]) -> RunSummary:
     attempts = [one for row in run.rows.values() for one in row.attempts]
     answered = [one for one in attempts if not one.failure]
-    standing = Standing(
+    run_summary = RunSummary(
         name,
         {metric.name: figure for metric in metrics if (figure := _figure(metric, run))},
         longest_answer=max((len(one.answer) for one in answered if one.answer), default=None),
@@ -38,11 +38,13 @@ def standing_of(name: str, run: Run, metrics: Sequence[Metric]) -> Standing:
         logs=run.logs,
     )
     if seconds := _of_all([one.seconds for one in answered]):
-        standing.median_seconds, standing.p95_seconds = np.quantile(seconds, [0.5, 0.95]).tolist()
+        run_summary.median_seconds, run_summary.p95_seconds = np.quantile(
+            seconds, [0.5, 0.95]
+        ).tolist()
     # A run that went on after a stop does not know the tokens of the replies that it had kept.
     if (usage := run.system_usage).tokens and len(answered) > usage.saved:
-        standing.tokens_per_answer = usage.tokens / (len(answered) - usage.saved)
-    return standing
+        run_summary.tokens_per_answer = usage.tokens / (len(answered) - usage.saved)
+    return run_summary
 
 
 def figure_of(scores: Sequence[float], rows: int, ends: Interval = (0.0, 1.0)) -> Figure:

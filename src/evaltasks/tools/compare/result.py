@@ -29,7 +29,7 @@ class Figure:
 
 
 @dataclass
-class Standing:
+class RunSummary:
     """One line of the table. A figure that is not known is None, never zero."""
 
     name: str
@@ -112,7 +112,7 @@ class Cascade:
     slow: str
     checks: list[str]
     escalated: Figure
-    standing: Standing
+    standing: RunSummary
 
 
 @dataclass
@@ -122,7 +122,7 @@ class Decision:
     task: str = ""
     rows: int = 0
     alpha: float | None = None
-    runs: list[Standing] = field(default_factory=list)
+    runs: list[RunSummary] = field(default_factory=list)
     differences: list[Difference] = field(default_factory=list)
     date: str = field(default_factory=lambda: datetime.now(UTC).date().isoformat())
     pairwise: Pairwise | None = None

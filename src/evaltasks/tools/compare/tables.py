@@ -7,14 +7,21 @@ from evaltasks.common.wording import amount, with_interval
 from evaltasks.record.metric import Scale
 from evaltasks.report.model import Bar, Cell, Table, Tone
 from evaltasks.report.phrases import change_of, directed
-from evaltasks.tools.compare.result import PEOPLE, Decision, Difference, Figure, Pairwise, Standing
+from evaltasks.tools.compare.result import (
+    PEOPLE,
+    Decision,
+    Difference,
+    Figure,
+    Pairwise,
+    RunSummary,
+)
 
 Column = tuple[str, str, Sequence[str | Cell]]
 """Its heading, its side and its cells."""
 
 DIFFERENCES_SHOWN = 40
 UNKNOWN = "-"
-EXPENSES: dict[str, Callable[[Standing], str | None]] = {
+EXPENSES: dict[str, Callable[[RunSummary], str | None]] = {
     "median": lambda run: _known(run.median_seconds, lambda value: amount(value, "seconds")),
     "p95": lambda run: _known(run.p95_seconds, lambda value: amount(value, "seconds")),
     "longest": lambda run: _known(run.longest_answer, "{:,}".format),
@@ -29,7 +36,7 @@ def runs(decision: Decision) -> Table:
     for letter, run in zip(ascii_uppercase, decision.runs, strict=False):
         beaten: list[tuple[str, Tone]] = [("beaten", "doubt")] if run.beaten_by else []
         names.append(Cell(run.name, badges=[(letter, "plain"), *beaten]))
-    columns = [("run", "<", names), *_standings(decision.runs, decision)]
+    columns = [("run", "<", names), *_summary_columns(decision.runs, decision)]
     if any(run.model_digest for run in decision.runs):
         columns.append(("digest", "<", [run.model_digest or UNKNOWN for run in decision.runs]))
     return _table("Runs", columns)
@@ -74,7 +81,7 @@ def cascades(decision: Decision) -> Table:
         ("cascade", "<", [blend.name for blend in blends]),
         ("escalated", "<", [_percent(cascade.escalated) for cascade in decision.cascades]),
     ]
-    return _table("Cascade", columns + _standings(blends, decision))
+    return _table("Cascade", columns + _summary_columns(blends, decision))
 
 
 def figure(one: Figure, form: str | Callable[[float], str] = amount) -> str:
@@ -103,7 +110,7 @@ def _table(label: str, columns: Sequence[Column]) -> Table:
     return Table(headings, list(zip(*cells, strict=True)), "".join(sides), label)
 
 
-def _standings(runs: Sequence[Standing], decision: Decision) -> list[Column]:
+def _summary_columns(runs: Sequence[RunSummary], decision: Decision) -> list[Column]:
     """A column for each metric and expense that any of these runs has."""
     columns: list[Column] = [
         (label(name, decision), "<", [_score(run, name, decision) for run in runs])
@@ -117,7 +124,7 @@ def _standings(runs: Sequence[Standing], decision: Decision) -> list[Column]:
     ]
 
 
-def _score(run: Standing, metric: str, decision: Decision) -> str | Cell:
+def _score(run: RunSummary, metric: str, decision: Decision) -> str | Cell:
     if not (one := run.metrics.get(metric)):
         return UNKNOWN
     text = "about " * (metric == PEOPLE and run.people_estimated) + figure(one)

@@ -13,7 +13,7 @@ from evaltasks.baselines.log_files import logs_by_task
 from evaltasks.baselines.logs import as_the_policy_names_it
 from evaltasks.baselines.project import Project
 from evaltasks.common.errors import UserError
-from evaltasks.dataset.holdout import Ledger, Use
+from evaltasks.dataset.holdout import HoldoutUse, Ledger
 from evaltasks.dataset.load import source_of
 from evaltasks.gate.errors import unscored_rows
 from evaltasks.project.sources import changed_on_disk
@@ -45,7 +45,7 @@ def records_of(project: Project, baseline: Run, recent: list[Timed]) -> Records:
     )
 
 
-def _uses(project: Project, ledger: Ledger) -> list[Use]:
+def _uses(project: Project, ledger: Ledger) -> list[HoldoutUse]:
     """Those that were committed, and those that CI pushed to the baselines' branch."""
     if not project.base:
         return ledger.uses()

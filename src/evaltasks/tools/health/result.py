@@ -8,7 +8,7 @@ from typing import Literal
 
 from evaltasks.baselines.history import HistoryEntry
 from evaltasks.common.policy import Policy
-from evaltasks.dataset.holdout import Use
+from evaltasks.dataset.holdout import HoldoutUse
 from evaltasks.gate.calibration import Calibration
 from evaltasks.gate.catalog import metric_named, metric_names
 from evaltasks.gate.metric import Metric
@@ -36,7 +36,7 @@ class Records:
     logged: list[Timed] = field(default_factory=list)
     """Its recent finished runs, but for the holdout's. The newest is first."""
     holdout: Run | None = None
-    holdout_uses: list[Use] = field(default_factory=list)
+    holdout_uses: list[HoldoutUse] = field(default_factory=list)
     calibrations: list[Calibration] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)
     """What on disk is no longer as the baseline measured it."""

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from evaltasks.common.wording import amount, count
 from evaltasks.report.html.page import to_html
-from evaltasks.report.model import Block, Fold, Group, Headline, Notes, Row, Rows, Table
+from evaltasks.report.model import Block, Fold, Group, Headline, Notes, Rows, ShownRow, Table
 from evaltasks.report.phrases import directed
 from evaltasks.report.terminal import to_terminal
 from evaltasks.tools.history import phrases
@@ -93,7 +93,7 @@ def _merges(trend: Trend, merges: Sequence[Merge], ids: int) -> Table:
 def _events(merges: Sequence[Merge]) -> Rows:
     found = ((merge, list(phrases.events(merge))) for merge in merges)
     return Rows(
-        [Row(phrases.date(one), phrases.name(one), events) for one, events in found if events],
+        [ShownRow(phrases.date(one), phrases.name(one), events) for one, events in found if events],
         width=200,
     )
 

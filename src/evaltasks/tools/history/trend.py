@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from evaltasks.baselines.history import HistoryEntry
-from evaltasks.record.metric import Better
+from evaltasks.common.policy import Better
 
 
 @dataclass

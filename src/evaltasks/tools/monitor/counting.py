@@ -20,7 +20,7 @@ from evaltasks.tools.monitor.quality import QualityWatch
 from evaltasks.tools.monitor.scales import ESCALATED, GIVEN, THUMBS, Scales
 from evaltasks.tools.monitor.state import State
 from evaltasks.tools.monitor.trace import Trace, question_of
-from evaltasks.tools.monitor.watches import Metric
+from evaltasks.tools.monitor.watches import WatchedMetric
 from evaltasks.tools.monitor.words import words_of
 
 if TYPE_CHECKING:  # a dataclass would resolve a lazy import, and so load Inspect
@@ -51,7 +51,7 @@ class Counting:
         self.metrics = dict(own)
         for name, metric in self._names.items():
             found = scales.of(name)
-            self.metrics[metric] = Metric(found.scale, "..".join(found.labels))
+            self.metrics[metric] = WatchedMetric(found.scale, "..".join(found.labels))
         self.without_text = 0
         self._parts: dict[str, int] = {}
         self._found: list[Candidate] = []

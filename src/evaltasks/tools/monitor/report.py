@@ -12,8 +12,8 @@ from evaltasks.report.model import (
     Notes,
     Point,
     Report,
-    Row,
     Rows,
+    ShownRow,
     Table,
     Tone,
 )
@@ -73,11 +73,11 @@ def _subject(result: MonitorResult) -> str:
     return "; ".join(parts)
 
 
-def _alarm_row(result: MonitorResult, alarm: Alarm) -> Row:
+def _alarm_row(result: MonitorResult, alarm: Alarm) -> ShownRow:
     name = alarm.kind + (" (still open)" if alarm in result.still_open else "")
     details = [("words", ", ".join(alarm.words))] if alarm.words else []
     details += [("example", example.question) for example in alarm.examples[:3]]
-    return Row(name, phrases.finding(alarm), [*details, *phrases.pointers(alarm, result)])
+    return ShownRow(name, phrases.finding(alarm), [*details, *phrases.pointers(alarm, result)])
 
 
 def _score_cells(result: MonitorResult, watch: QualityWatch) -> list[str]:

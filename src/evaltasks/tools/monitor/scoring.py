@@ -22,7 +22,7 @@ from evaltasks.scorers.wrapper import Measure, measure_of
 from evaltasks.stats.intervals import share_interval
 from evaltasks.tools.monitor.measuring import case_of, needs, outcome_of
 from evaltasks.tools.monitor.trace import Trace
-from evaltasks.tools.monitor.watches import Metric
+from evaltasks.tools.monitor.watches import WatchedMetric
 
 JUDGES_AT_ONCE = 8
 
@@ -45,7 +45,7 @@ class Scoring:
         self.notes: list[str] = []
         self._rules: list[Measure] = []
         self._judges: list[Measure] = []
-        self.metrics: dict[str, Metric] = {}
+        self.metrics: dict[str, WatchedMetric] = {}
         self.not_run: list[str] = []
         measures = list(filter(None, map(measure_of, scorers)))
         if others := len(scorers) - len(measures):
@@ -117,7 +117,7 @@ class Scoring:
         else:
             rule = self.session.policy.entry(self._name).metrics.get(measure.name)
             scale = scale_of(MetricInfo(better=measure.better, range=measure.range), rule)
-            self.metrics[measure.name] = Metric(scale, info.definition, info.version)
+            self.metrics[measure.name] = WatchedMetric(scale, info.definition, info.version)
             (self._judges if info.judged else self._rules).append(measure)
 
     async def _score(

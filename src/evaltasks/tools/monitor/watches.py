@@ -15,7 +15,7 @@ REFERENCE = 1000
 
 
 @dataclass(frozen=True)
-class Metric:
+class WatchedMetric:
     """How a metric is scored in this run."""
 
     scale: Scale
@@ -40,7 +40,9 @@ class Watches:
     def traces_to_read(self) -> set[str]:
         return {name for alarm in self.alarms if alarm.kind != "model" for name in alarm.read}
 
-    def see_score(self, trace: Trace, name: str, value: float, metric: Metric) -> QualityWatch:
+    def see_score(
+        self, trace: Trace, name: str, value: float, metric: WatchedMetric
+    ) -> QualityWatch:
         if not (watch := self.quality.get(name)):
             watch = QualityWatch(name, metric.definition, self.traces, metric.scale, metric.version)
             self.quality[name] = watch
@@ -55,7 +57,7 @@ class Watches:
         example = Example.of(trace)
         return self._keep(self.cohorts.add(example, trace.question, trace.tags, self.reference))
 
-    def redefine(self, metrics: Mapping[str, Metric]) -> Iterator[str]:
+    def redefine(self, metrics: Mapping[str, WatchedMetric]) -> Iterator[str]:
         """Forget each metric that is now scored in another way. Gives a note on each change.
 
         A new direction alone forgets nothing, but a move the right way is then no alarm.

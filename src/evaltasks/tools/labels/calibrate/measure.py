@@ -10,7 +10,7 @@ from evaltasks.record.run import Run
 from evaltasks.report.phrases import not_run
 from evaltasks.tools.labels.calibrate.agreement import agreement, agreement_by_tag, disagreements
 from evaltasks.tools.labels.calibrate.answers import Answer, answers_of
-from evaltasks.tools.labels.calibrate.result import Result, RunResult, ScorerResult
+from evaltasks.tools.labels.calibrate.result import CalibratedRun, Result, ScorerResult
 from evaltasks.tools.labels.calibrate.sample import Sample
 from evaltasks.tools.labels.calibrate.scorers import Pooled, length_bias, pairs
 from evaltasks.tools.labels.calibrate.thresholds import thresholds
@@ -39,7 +39,7 @@ def measure(runs: Sequence[LabelledRun]) -> Result:
         run = one.run
         scorers = [_scorer(one, pools[name, run.metrics[name].definition]) for name in run.measured]
         results.append(
-            RunResult(
+            CalibratedRun(
                 run.task,
                 run.logs[0],
                 run.system.model,

@@ -5,15 +5,25 @@ from typing import Any
 
 from evaltasks.common.errors import short_path
 from evaltasks.common.wording import amount, count, one_line, some, with_interval
-from evaltasks.report.model import Block, Group, Headline, Notes, Report, Row, Rows, Section, Table
+from evaltasks.report.model import (
+    Block,
+    Group,
+    Headline,
+    Notes,
+    Report,
+    Rows,
+    Section,
+    ShownRow,
+    Table,
+)
 from evaltasks.report.phrases import spending
 from evaltasks.stats.agreement import Figure
 from evaltasks.stats.corrected import Corrected
 from evaltasks.tools.labels.calibrate.result import (
     Agreement,
+    CalibratedRun,
     Pair,
     Result,
-    RunResult,
     ScorerResult,
     Side,
 )
@@ -54,7 +64,7 @@ def report_of(result: Result) -> Report:
     return [*blocks, Notes([*result.notes, *stored])]
 
 
-def _subject(run: RunResult, one_of_several: bool) -> Block:
+def _subject(run: CalibratedRun, one_of_several: bool) -> Block:
     task = one_line(run.task + (f" on {run.model}" if run.model else ""), 120)
     size = f"{run.labelled:,} of {count(run.answers, 'answer')} labelled"
     sources = [f"{by or 'nobody named'} ({number:,})" for by, number in run.labelled_by.items()]
@@ -73,7 +83,7 @@ def _counts(found: Agreement) -> list[str]:
     return [agree, _figure(found.intervals["agree"]), *(f"{number:,}" for number in wrong)]
 
 
-def _agreements(run: RunResult) -> Block:
+def _agreements(run: CalibratedRun) -> Block:
     rows = [
         [one_line(one.name, 40), *_counts(one), _figure(one.intervals["kappa"], ".2f")]
         for one in run.scorers
@@ -81,7 +91,7 @@ def _agreements(run: RunResult) -> Block:
     return Table(("scorer", "agree", *COUNTS, "kappa"), rows, "<><>>><")
 
 
-def _scores(run: RunResult) -> Block:
+def _scores(run: CalibratedRun) -> Block:
     def cell(one: Corrected | None) -> str:
         if one is None or one.low == one.high:
             return amount(one.mean) if one else "-"
@@ -146,7 +156,7 @@ def _tags(one: ScorerResult) -> Block:
 
 def _disagreements(one: ScorerResult) -> Block:
     rows = [
-        Row(
+        ShownRow(
             f"{one_line(row.id, 40)} ({row.kind.replace('_', ' ')})",
             row.question or "",
             [(name, text) for name, text in (("answer", row.answer), ("why", row.why)) if text],

@@ -74,7 +74,7 @@ class ScorerResult(Agreement):
 
 
 @dataclass
-class RunResult:
+class CalibratedRun:
     task: str
     log: str
     model: str | None
@@ -113,7 +113,7 @@ class Pair:
 
 @dataclass
 class Result:
-    runs: list[RunResult]
+    runs: list[CalibratedRun]
     pairs: list[Pair]
     notes: list[str] = field(default_factory=list)
     stored: list[Path] = field(default_factory=list)
