@@ -1,7 +1,7 @@
 """Runs `evaltasks` and `inspect` in a fork of a process that has already imported Inspect.
 
 Each command still gets a process, an environment, a folder and streams of its own. Only the two
-seconds of imports are shared. None of our own modules is imported here, as some act on import.
+seconds of imports are shared. Our modules that register a hook or a bare name are left out.
 """
 
 import gc
@@ -38,6 +38,15 @@ LIBRARIES = (
     "openai",
     "openai.resources.chat",
     "openpyxl",
+    "inspect_ai.model._providers.anthropic",
+    "inspect_ai.hooks",
+    "rich._emoji_codes",
+    "evaltasks.runner.run",
+    "evaltasks.scorers.leaks",
+    "evaltasks.scorers.refusals",
+    "evaltasks.scorers.judges.scorers",
+    "evaltasks.systems.prompt",
+    "evaltasks.report.gate.terminal",
 )
 
 

@@ -5,8 +5,10 @@ scorer leaves `ScoreFacts` in its score. The first of our scorers adds a `Stamp`
 because Inspect reads scores far faster than it reads samples.
 """
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 from uuid import uuid4
 
@@ -28,8 +30,6 @@ NO_COLUMNS = (KEY, "critical", "split")
 OWN_FIELDS = (*NO_COLUMNS, "expected", "tags", "group", "vars", "turns", "goal")
 LONGEST_COLUMN = 80
 NOT_APPLICABLE = "not_applicable"
-SCORING_PASS = uuid4().hex[:8]
-"""Tells two scorers of one task from a scorer and its regrade by a later `inspect score`."""
 
 
 @dataclass(slots=True)
@@ -159,3 +159,13 @@ def score_facts(metadata: Mapping[str, Any] | None) -> ScoreFacts | None:
     if '"format":' in sealed:
         check_format(from_json(sealed).get("format", 1), FORMAT, "log", "")
     return unseal(ScoreFacts, sealed)
+
+
+def scoring_pass() -> str:
+    """Tells the scores of this process from those that another, such as `inspect score`, gave."""
+    return _name_of_process(os.getpid())
+
+
+@cache
+def _name_of_process(pid: int) -> str:
+    return uuid4().hex[:8]

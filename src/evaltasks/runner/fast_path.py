@@ -24,7 +24,7 @@ from evaltasks.common.hashing import digest
 from evaltasks.common.inspect_quirks import metrics_of, registered_as
 from evaltasks.record.carried import MANAGER, CarriedRow, carry
 from evaltasks.record.run import Attempt
-from evaltasks.record.stamp import KEY, SCORING_PASS, reply_facts
+from evaltasks.record.stamp import KEY, reply_facts, scoring_pass
 from evaltasks.runner.pacing import Pacer
 from evaltasks.scorers.wrapper import measure_of
 
@@ -110,7 +110,7 @@ class FastPath:
 
     async def complete_task(self) -> dict[str, Any]:
         whole = len(self._scorer_names) == len(self._scorers)
-        return {"scorers": self._scorer_names if whole else None, "scoring_pass": SCORING_PASS}
+        return {"scorers": self._scorer_names if whole else None, "scoring_pass": scoring_pass()}
 
     def _state(self, sample: Sample, row_id: str | int, epoch: int) -> TaskState:
         given = sample.input

@@ -26,9 +26,9 @@ from evaltasks.record.samples import failure_of, question_of
 from evaltasks.record.stamp import (
     KEY,
     NOT_APPLICABLE,
-    SCORING_PASS,
     ScoreFacts,
     reply_facts,
+    scoring_pass,
     stamp_of,
 )
 from evaltasks.record.turns import CONVERSATION_KEY
@@ -141,7 +141,7 @@ def measure_scorer(measure: Measure, named: bool) -> Scorer:
         facts = ScoreFacts(
             measure.name,
             measure.info(),
-            SCORING_PASS,
+            scoring_pass(),
             outcome.verdict,
             outcome.usage,
             outcome.fault or _unplayed_turns(state, case),
