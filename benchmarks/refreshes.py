@@ -21,6 +21,7 @@ from evaltasks.baselines.project import Project
 from evaltasks.calls.recordings import Recordings
 from evaltasks.common.hashing import digest
 from evaltasks.common.policy import Policy
+from evaltasks.gate.replay import may_hide_a_worse_model
 from evaltasks.project.git import git
 from evaltasks.record.metric import MetricInfo
 from evaltasks.record.recorded_call import RecordedCall
@@ -59,7 +60,10 @@ def refresh(baseline, requests, chances, merge, draw, fresh=False):
                 if known
                 else asked(key, chance, merge, draw)
             )
-    return Run("qa", rows, METRICS, system=SystemInfo("shop", "v1"))
+    run = Run("qa", rows, METRICS, system=SystemInfo("shop", "v1"))
+    if baseline and may_hide_a_worse_model(run, baseline, Policy().hard_limit):
+        return refresh(baseline, requests, chances, merge, draw, fresh=True)
+    return run
 
 
 def requests_of(rows):

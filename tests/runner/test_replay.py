@@ -142,3 +142,17 @@ def test_a_repeat_pays_only_for_the_changed_rows_too(project, hosted):
     asked = [one for one in hosted.server.requests if one["model"] != "judge"]
     assert len(asked) > 2
     assert all("worse" in json.dumps(one) for one in asked)
+
+
+@pytest.mark.slow
+def test_a_refresh_asks_every_row_once_those_that_it_asked_anew_collapse(project, model_server):
+    project.quiz(30).write("prompt.md", "Answer: {input}")
+    project.task(solver='prompt_system("prompt.md")')
+    project.write("evaltasks.yaml", "{repeats: 1, tasks: {qa: {model: openai-api/loop/shop}}}")
+    model_server.script = lambda _: "right"
+    project.evaltasks("run").expect(2)
+    project.evaltasks("baseline").expect(0)
+    model_server.script = lambda _: "wrong"
+    done = project.evaltasks("run", "--for-baseline")
+    done.expect(1, "-1.000", "every row was asked anew", "the model changed, and not the code")
+    project.evaltasks("baseline").expect(1)

@@ -42,6 +42,16 @@ def answer(question):
     note("ask")
     return "right"
 """
+DIES_WHEN_ASKED = """
+import os, socket, sys
+
+listener = socket.create_server(("127.0.0.1", int(os.environ["PORT"])))
+while b"POST" not in (client := listener.accept()[0]).recv(999):
+    client.send(b"HTTP/1.0 200 OK\\r\\n\\r\\n")
+    client.close()
+print("out of memory", file=sys.stderr, flush=True)
+os._exit(1)
+"""
 SERVICE = """
 import http.server, os, sys
 
@@ -185,6 +195,12 @@ def test_a_service_that_does_not_start_says_why(project):
     project.task(solver=started())
     failure = attempts(evaluate(project))[0].failure
     assert "exited with 1 before it answered" in failure and "shop_models" in failure
+
+
+def test_a_service_that_dies_in_the_run_says_how(project):
+    project.quiz(2).write("service.py", DIES_WHEN_ASKED)
+    project.task(solver=started())
+    assert "exited with 1: out of memory" in attempts(evaluate(project))[0].failure
 
 
 def test_an_older_service_at_the_same_address_is_not_measured(project):

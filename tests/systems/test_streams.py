@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evaltasks.systems.events import SERVER_SENT, events_in
+from evaltasks.common.streams import SERVER_SENT
 from evaltasks.systems.reply import SystemFailure, parse_reply
 from evaltasks.systems.shapes import ReplyShape
 from evaltasks.systems.stream import StreamReader
@@ -30,7 +30,7 @@ def chunk(finish=None, **delta):
 
 def read(text, kind=SERVER_SENT, framed=True, reader=None, **paths):
     reader = reader or StreamReader(ReplyShape("http_system", paths))
-    return parse_reply(reader.read(events_in(text.encode(), kind), framed)[0])
+    return parse_reply(reader.read(text.encode(), kind, framed)[0])
 
 
 OPENAI = sse(chunk(content="It is"), chunk(content=" so."), chunk("stop"), "[DONE]")
@@ -73,8 +73,8 @@ def test_tokens_that_repeat_by_chance_are_all_kept(tokens):
 
 @given(st.lists(st.text(min_size=1, max_size=2), min_size=1))
 def test_any_tokens_come_out_as_they_went_in(tokens):
-    events = events_in(sse(*(chunk(content=t) for t in tokens), "[DONE]").encode(), SERVER_SENT)
-    reply, _ = StreamReader(ReplyShape("http_system", {})).read(events, framed=True)
+    body = sse(*(chunk(content=t) for t in tokens), "[DONE]").encode()
+    reply, _ = StreamReader(ReplyShape("http_system", {})).read(body, SERVER_SENT, framed=True)
     assert reply["answer"] == "".join(tokens)
 
 

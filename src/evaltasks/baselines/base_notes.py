@@ -45,7 +45,8 @@ def notes_on_entry(base: Base, run: Run, baseline: Run) -> Iterator[str]:
             yield (
                 f"The baseline is older than a change to the {' and the '.join(changed)} on "
                 f"{base.name}, so this verdict covers that change too. "
-                "Run the gate again once that commit has its baseline."
+                "Run the gate again once that commit has its baseline. If its refresh failed, "
+                "that job says why."
             )
         elif measured and not baseline.system.sources:
             behind = int(git(base.root, "rev-list", "--count", f"{measured}..{base.commit}"))

@@ -34,6 +34,8 @@ class Project:
     """The change has an override."""
     reports: list[Path] = field(default_factory=list)
     """The files that the command writes. They make no log stale."""
+    environment: dict[str, str] = field(default_factory=lambda: dict(os.environ), repr=False)
+    """As it was before any of the project's code could change it."""
     _read: dict[Path, Run] = field(default_factory=dict)
 
     def baseline(self, name: str) -> Run | None:

@@ -1,6 +1,7 @@
 """The model replies that a task's baseline holds, and which of them one pass may replay."""
 
 import math
+from collections import Counter
 from functools import cached_property
 
 from evaltasks.common.hashing import digest
@@ -32,11 +33,15 @@ class Recordings:
         return row.attempts[place] if row and place < len(row.attempts) else None
 
     def replies(self, row_id: str, epoch: int, key: str) -> list[RecordedCall]:
-        """Those to this request, in order: the row's own, or else those of another row."""
-        if row_id in self._asked_anew:
-            return []
+        """Those to this request, in order: the row's own, or else those of another row.
+
+        A row that is asked anew keeps what it shares with one that is not, so the two stay alike.
+        """
         own = _under(key, self.attempt(row_id, epoch))
-        return own or _under(key, self._holders.get((self._place(epoch), key)))
+        # The gateway may have taken one epoch of a row for another that runs beside it.
+        epochs = (epoch, *range(1, self.epochs + 1))
+        holders = (self._holders.get((self._place(one), key)) for one in epochs)
+        return own or _under(key, next(filter(None, holders), None))
 
     @cached_property
     def models(self) -> set[str]:
@@ -68,10 +73,25 @@ def _calls(row: RowRecord) -> list[RecordedCall]:
 
 
 def _oldest(baseline: Run) -> set[str]:
-    """The tenth of the rows with the oldest replies. Ties are spread over the whole set."""
-    ages = sorted(
-        (min(asked), digest(row.id), row.id)
+    """The tenth of the rows with the oldest replies.
+
+    Ties are spread over the whole set, but rows that open with the same request go together.
+    """
+    kept = {
+        row.id: calls
         for row in baseline.rows.values()
-        if (asked := [call.asked for call in _calls(row) if call.reply is not None])
-    )
-    return {row_id for *_, row_id in ages[: math.ceil(REFRESHED_SHARE * len(ages))]}
+        if (calls := [call for call in _calls(row) if call.reply is not None])
+    }
+    holders = Counter(key for calls in kept.values() for key in {call.key for call in calls})
+
+    def age(row_id: str) -> tuple[str, str]:
+        """A shared reply may not be renewed, and must not keep a row first in line."""
+        calls = kept[row_id]
+        own = [call for call in calls if holders[call.key] == 1]
+        return min(call.asked for call in own or calls), digest(calls[0].key)
+
+    in_line = sorted(kept, key=age)
+    oldest = in_line[: math.ceil(REFRESHED_SHARE * len(kept))]
+    # Rows that share every request would otherwise never be renewed.
+    requests = {frozenset(call.key for call in kept[row_id]) for row_id in oldest}
+    return {one for one in in_line if frozenset(call.key for call in kept[one]) in requests}

@@ -55,6 +55,12 @@ class Tape:
         self.replayed_seconds += call.seconds
         return call
 
+    def share(self, call: RecordedCall, waited: float) -> None:
+        """Take the call that another row has made in this run. It costs nothing more."""
+        self.calls.append(call)
+        self.usage.replayed += 1
+        self.replayed_seconds += max(0, call.seconds - waited)
+
     def journal_key(self, key: str) -> str:
         """Under which the reply to this request, made next, waits for a run that goes on."""
         earlier = sum(call.key == key for call in self.calls)

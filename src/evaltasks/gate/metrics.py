@@ -9,7 +9,7 @@ from evaltasks.gate.drop import Drop
 from evaltasks.gate.errors import unmeasured_use
 from evaltasks.gate.evidence import Evidence, gather
 from evaltasks.gate.failures import failure_evidence
-from evaltasks.gate.notes import notes_on_metric
+from evaltasks.gate.notes import notes_on_metrics
 from evaltasks.gate.pairs import Pair
 from evaltasks.gate.reasons import failed_rows, reason, unknown_direction
 from evaltasks.gate.result import TaskResult
@@ -41,6 +41,7 @@ def evidence_of(
     run: Run, pairs: list[Pair], policy: Policy, result: TaskResult, baseline: Run | None = None
 ) -> Iterator[Evidence]:
     """What cannot be measured is added to the errors and notes of `result`."""
+    evidence = []
     for metric in gated_metrics(run, policy.entry(run.task), baseline):
         if error := unmeasured_use(metric, run):
             result.errors.append(error)
@@ -50,8 +51,9 @@ def evidence_of(
         else:
             if metric.summary == "figure" and baseline and not _same_rows(run, baseline, pairs):
                 found.hard_limit = None  # other rows give another figure
-            result.notes += notes_on_metric(found, run, pairs)
-            yield found
+            evidence.append(found)
+    result.notes += notes_on_metrics(evidence, run, pairs)
+    yield from evidence
     if failures := failure_evidence(run.task, pairs):
         yield failures
 

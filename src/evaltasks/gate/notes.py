@@ -14,6 +14,7 @@ GROWTH = 1.5
 CLOCK_NOISE = 0.05
 """Seconds that a busy machine adds to anything."""
 AGREES_WITHIN = 5e-4
+NO_NUMBER = "a value that is no number is unscored, and not 0"
 
 
 def notes_on(run: Run, baseline: Run) -> Iterator[str]:
@@ -32,21 +33,19 @@ def notes_on(run: Run, baseline: Run) -> Iterator[str]:
     yield from replay_notes(run, baseline)
 
 
-def notes_on_metric(found: Evidence, run: Run, pairs: list[Pair]) -> Iterator[str]:
+def notes_on_metrics(evidence: list[Evidence], run: Run, pairs: list[Pair]) -> Iterator[str]:
     """Also fills in Inspect's figure, where it is not ours."""
-    metric, result = found.metric, found.result
-    if metric.tag is not None:
-        return
-    if not metric.compared:
-        yield f"{metric.name} is only shown: the task declares metrics of its own, not this mean."
-    shown = run.inspect_figures.get(metric.name)
-    if shown is not None and abs(shown - result.candidate) > AGREES_WITHIN:
-        result.inspect_figure = shown
-        causes = " and ".join(_why_not_inspects(found, run, pairs))
-        yield (
-            f"Inspect shows {amount(shown)} for {metric.name}, since here "
-            f"{causes or 'a value that is no number is unscored, and not 0'}."
-        )
+    figures: dict[str, list[str]] = {}
+    for found in (one for one in evidence if one.metric.tag is None):
+        name, shown = found.metric.name, run.inspect_figures.get(found.metric.name)
+        if not found.metric.compared:
+            yield f"{name} is only shown: the task declares metrics of its own, not this mean."
+        if shown is not None and abs(shown - found.result.candidate) > AGREES_WITHIN:
+            found.result.inspect_figure = shown
+            cause = " and ".join(_why_not_inspects(found, run, pairs)) or NO_NUMBER
+            figures.setdefault(cause, []).append(f"{amount(shown)} for {name}")
+    for cause, parts in figures.items():
+        yield f"Inspect shows {' and '.join(parts)}, since here {cause}."
 
 
 def _why_not_inspects(found: Evidence, run: Run, pairs: list[Pair]) -> Iterator[str]:

@@ -1,14 +1,16 @@
-"""What a report says about replay."""
+"""Whether a model changed behind its replayed replies, and what a report says about replay."""
 
 from statistics import median
 
 from evaltasks.common.wording import count, some
+from evaltasks.gate.pairs import Pair
 from evaltasks.record.recorded_call import of_the_system
 from evaltasks.record.run import RowRecord, Run
 from evaltasks.stats.sign_flip import p_of_drop
 
 ALPHA = 0.01
 """Each refresh tests this, and few should blame a model that has not changed."""
+FEWEST_ROWS_LOST = 2
 TURN_IT_ON = (
     "The answers vary though the system's files did not change, so each run pays for them again "
     "and their noise reaches the gate. If the system calls a model, replay its replies: pass "
@@ -25,12 +27,7 @@ A_MODELS_SECONDS = 0.2
 
 def replay_notes(run: Run, baseline: Run | None) -> list[str]:
     """That the model changed and not the code, or how to turn replay on."""
-    rows = run.rows.values()
-    pairs = [
-        (was, now)
-        for now in rows
-        if baseline and (was := baseline.rows.get(now.id)) and was.hash == now.hash
-    ]
+    rows, pairs = run.rows.values(), _pairs(run, baseline) if baseline else []
     attempts = [one for row in rows for one in row.attempts]
     if run.holdout:
         return []
@@ -47,14 +44,39 @@ def replay_notes(run: Run, baseline: Run | None) -> list[str]:
     return [TURN_IT_ON] if varies else []
 
 
-def _model_changed(run: Run, baseline: Run, pairs: list[tuple[RowRecord, RowRecord]]) -> list[str]:
-    asked_again = [(was, now) for was, now in pairs if _same_request_asked_anew(was, now)]
-    metrics = [
+def may_hide_a_worse_model(run: Run, baseline: Run, hard_limit: float) -> bool:
+    """Whether the rows that a refresh asked anew fell so far as to put the others in doubt."""
+    if not any(one.replayed for row in run.rows.values() for one in row.attempts):
+        return False
+    asked_again = [pair for pair in _pairs(run, baseline) if _same_request_asked_anew(*pair)]
+    metrics = _comparable(run, baseline)
+    for name in metrics:
+        low, high = run.metrics[name].range or (0, 1)
+        gains = _drops(name, run, asked_again)
+        lost = -sum(gains) / (high - low)
+        collapsed = lost >= FEWEST_ROWS_LOST and lost > hard_limit * len(gains)
+        if collapsed or (gains and p_of_drop(gains) < ALPHA / len(metrics)):
+            return True
+    return False
+
+
+def _pairs(run: Run, baseline: Run) -> list[Pair]:
+    found = ((baseline.rows.get(now.id), now) for now in run.rows.values())
+    return [(was, now) for was, now in found if was and was.hash == now.hash]
+
+
+def _comparable(run: Run, baseline: Run) -> list[str]:
+    return [
         name
         for name in run.measured
         if name in baseline.metrics
         and baseline.metrics[name].definition == run.metrics[name].definition
     ]
+
+
+def _model_changed(run: Run, baseline: Run, pairs: list[Pair]) -> list[str]:
+    asked_again = [(was, now) for was, now in pairs if _same_request_asked_anew(was, now)]
+    metrics = _comparable(run, baseline)
     worse = [
         name
         for name in metrics
@@ -81,14 +103,17 @@ def _model_changed(run: Run, baseline: Run, pairs: list[tuple[RowRecord, RowReco
 
 
 def _same_request_asked_anew(was: RowRecord, now: RowRecord) -> bool:
-    """Only the first: the later requests of a chain quote the new replies."""
+    """By the first that was sent anew: the later requests of a chain quote the new replies."""
     before, after = (of_the_system(row.attempts[0].calls) for row in (was, now))
-    if now.attempts[0].replayed or not (before and after):
+    if now.attempts[0].replayed:
         return False
-    return after[0].key == before[0].key != "" and after[0].asked != before[0].asked
+    for old, new in zip(before, after, strict=False):
+        if old.key != new.key or old.asked != new.asked:
+            return old.key == new.key != ""
+    return False
 
 
-def _drops(metric: str, run: Run, pairs: list[tuple[RowRecord, RowRecord]]) -> list[float]:
+def _drops(metric: str, run: Run, pairs: list[Pair]) -> list[float]:
     sign = -1 if run.metrics[metric].better == "lower" else 1
     scores = ((was.score(metric), now.score(metric)) for was, now in pairs)
     return [sign * (now - was) for was, now in scores if was is not None and now is not None]

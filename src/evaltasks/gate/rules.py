@@ -84,7 +84,10 @@ def regressions(e: Evidence) -> list[Finding]:
     for limit, drop in held(e):
         if limit.is_broken_by(drop):
             broken.setdefault(drop, limit)
-    return [(limit, drop) for drop, limit in broken.items()]
+    # A drop that blocks by itself is no sum of small losses.
+    at_once = any(limit.against == "baseline" for limit in broken.values())
+    found = ((limit, drop) for drop, limit in broken.items())
+    return [(limit, drop) for limit, drop in found if not (at_once and limit.against == "anchor")]
 
 
 def doubts(e: Evidence) -> list[Finding]:

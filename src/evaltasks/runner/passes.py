@@ -64,7 +64,9 @@ class Passes:
         self, part: Part, adapt: Adapt | None, log_dir: str, settled: Callable[[], bool] = bool
     ) -> Run:
         job, part = self.job, replace(part, tier=self.tier, checkout=self.checkout)
-        scope = digest([self.state, job.name, job.args, part.round, part.extra_try, log_dir])
+        scope = digest(
+            [self.state, job.name, job.args, part.round, part.extra_try, log_dir, self.replay]
+        )
         session = replace(self.session, scope=scope).with_judging(settled=settled)
         if self.replay and not part.extra_try:  # a replayed try would be no new evidence
             session = session.replaying(self.baseline, part.round, self.refresh)

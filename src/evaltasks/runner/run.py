@@ -13,6 +13,7 @@ from evaltasks.calls.session import Judging, Session, new_session
 from evaltasks.common.errors import UserError
 from evaltasks.common.hashing import digest
 from evaltasks.gate.repeats import next_repeat
+from evaltasks.gate.replay import may_hide_a_worse_model
 from evaltasks.gate.result import Comparison, GateResult, TaskResult
 from evaltasks.gate.verdict import gate
 from evaltasks.project.git import git_or_none
@@ -30,6 +31,7 @@ from evaltasks.runner.task_run import TaskRun
 from evaltasks.systems.lifetime import one_event_loop
 
 NOTHING_RAN = "Nothing was run or spent: this takes an override, however the system would score."
+RENEWED = "The rows that were asked anew scored worse, so every row was asked anew."
 ESCALATED = "The smoke run was inconclusive, so the full tier ran."
 STOPPED_TOO_SOON = "It stopped early, but its broken rows left the verdict open, so every row ran."
 
@@ -102,6 +104,7 @@ class Runner:
                 self._start(task)
             if not self.options.regrade:
                 self._repeat(tasks)
+                self._renew_in_doubt(tasks)
             if self.options.escalate:
                 self._escalate(tasks)
             return [task.finish() for task in tasks]
@@ -165,6 +168,21 @@ class Runner:
                     task.start_over(task.passes.job, task.passes.tier, STOPPED_TOO_SOON)
                 else:
                     task.repeat(repeat, run)
+
+    def _renew_in_doubt(self, tasks: list[TaskRun]) -> None:
+        """A refresh must not average a worse model's replies with those of the one before."""
+        refreshes = [task for task in tasks if task.passes.refresh and task.passes.replay]
+        for task in refreshes:
+            baseline, limit = task.passes.baseline, self.project.policy.hard_limit
+            if (
+                task.can_repeat
+                and baseline
+                and may_hide_a_worse_model(task.judged, baseline, limit)
+            ):
+                task.passes.replay = False
+                task.start_over(task.passes.job, task.passes.tier, RENEWED)
+        if not all(task.passes.replay for task in refreshes):
+            self._repeat(tasks)
 
     def _escalate(self, tasks: list[TaskRun]) -> None:
         for task, run, result in self._gated(tasks):

@@ -12,6 +12,7 @@ import importlib
 import inspect
 import json
 import os
+import signal
 import sys
 import threading
 import time
@@ -198,6 +199,7 @@ async def _serve(
 
 
 def main(target: str, setup: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # end with no traceback; the parent reports it
     # The project's own prints and reads must not meet the calls and their replies.
     calls, replies = os.fdopen(os.dup(0), encoding="ascii"), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

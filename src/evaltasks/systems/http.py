@@ -12,11 +12,11 @@ from inspect_ai.solver import Solver, solver
 
 from evaltasks.calls.gateway.environment import gateway_environment
 from evaltasks.common.errors import UserError
+from evaltasks.common.streams import STREAM_TYPE
 from evaltasks.project.root import project_root
 from evaltasks.record.turns import FILTERED
 from evaltasks.systems.body import Body
 from evaltasks.systems.environment import Environment
-from evaltasks.systems.events import STREAM_TYPE, events_in
 from evaltasks.systems.host import BLOCKED_CODES
 from evaltasks.systems.placeholders import fill, placeholders, standing_alone
 from evaltasks.systems.reply import Reply, SystemFailure
@@ -111,7 +111,8 @@ def http_system(
             request.usage.seconds = response.seconds
             return _reply_in(response, request, shape, streams)
         except SystemFailure as failure:
-            raise type(failure)(redact(str(failure))) from None
+            cause = (await server.death() if server else None) or str(failure)
+            raise type(failure)(redact(cause)) from None
 
     template = {"input": "{input}"} if body is None else body
     settings = [url, method.upper(), dict(headers or {}), template, shape.settings]
@@ -146,8 +147,7 @@ def _reply_in(
     if not 200 <= response.status < 300:
         return _refusal_in(response)
     if STREAM_TYPE.fullmatch(response.content_type):
-        events = events_in(response.body, response.content_type)
-        reply, first = streams.read(events, response.is_framed)
+        reply, first = streams.read(response.body, response.content_type, response.is_framed)
         request.first_token = response.seconds_until(first.end) if first else None
         return reply
     text = decoded(response.body, response.charset)

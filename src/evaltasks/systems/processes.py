@@ -114,5 +114,6 @@ def _watchdog() -> subprocess.Popen[bytes]:
 
 
 def _dismiss(process: subprocess.Popen[bytes]) -> None:
-    with suppress(subprocess.TimeoutExpired):  # a fork of ours may still hold its input open
+    # A fork of ours may still hold its input open. It goes on by itself after a Ctrl-C.
+    with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
         process.communicate(timeout=watchdog.GRACE_SECONDS + 1)

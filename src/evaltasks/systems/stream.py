@@ -7,7 +7,7 @@ from typing import Any
 
 import jmespath
 
-from evaltasks.systems.events import CUT_OFF, Event, promises_an_end
+from evaltasks.common.streams import CUT_OFF, BrokenStream, Event, events_in, promises_an_end
 from evaltasks.systems.placeholders import as_text
 from evaltasks.systems.reply import SystemFailure
 from evaltasks.systems.shapes import ReplyShape
@@ -36,12 +36,18 @@ class StreamReader:
         self._shape = shape
         self._marks_its_end = False
 
-    def read(self, events: Sequence[Event], framed: bool) -> tuple[dict[str, Any], Event | None]:
+    def read(
+        self, body: bytes, content_type: str, framed: bool
+    ) -> tuple[dict[str, Any], Event | None]:
         """The reply, and the event with which its answer began.
 
         `framed` says that HTTP itself showed the body to be whole. A proxy may end a broken stream
         cleanly, so a service that has marked the end of one stream must mark them all.
         """
+        try:
+            events = events_in(body, content_type)
+        except BrokenStream as fault:
+            raise SystemFailure(str(fault)) from None
         if any(event.is_last for event in reversed(events)):
             self._marks_its_end = True
         elif self._marks_its_end or not framed or promises_an_end(events):

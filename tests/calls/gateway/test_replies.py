@@ -29,7 +29,7 @@ def test_a_stream_comes_back_event_for_event(events, end):
         ("text/event-stream", sent),
         ("application/x-ndjson", as_lines(events)),
     ]:
-        stored = json.loads(json.dumps(read_reply(content_type, body)))
+        stored = json.loads(json.dumps(read_reply(content_type, body)[0]))
         kind, again = write_reply(stored)
         lines = filter(None, again.decode().split("\n"))
         assert [json.loads(line.removeprefix("data: ")) for line in lines] == events
@@ -39,9 +39,29 @@ def test_a_stream_comes_back_event_for_event(events, end):
 def test_a_stream_is_stored_in_little_more_than_its_text_and_is_searched_whole():
     pieces = ["4111", " 1111", " 1111", " 1111", *[" word"] * 500]
     events = ({"model": "m" * 200, "message": {"content": piece}} for piece in pieces)
-    stored = read_reply("application/x-ndjson", as_lines(events))
+    stored, _ = read_reply("application/x-ndjson", as_lines(events))
     assert len(json.dumps(stored)) < 2 * len("".join(pieces))
     assert "4111 1111 1111 1111" in text_of(stored)
+
+
+PIECE = 'data: {"choices": [{"delta": {"content": "No"}}]}\n\n'
+END = 'data: {"choices": [{"delta": {}, "finish_reason": "stop"}]}\n\n'
+
+
+@pytest.mark.parametrize(
+    ("body", "whole"),
+    [
+        (PIECE + END, True),
+        (PIECE + "data: [DONE]\n\n", True),
+        (PIECE + PIECE, False),
+        (PIECE + PIECE[:30], False),
+        (PIECE + PIECE[:30] + "\n\n" + END, False),
+        (PIECE + END.replace("stop", "error"), False),
+        (PIECE + 'data: {"error": {"message": "busy"}}\n\n' + END, False),
+    ],
+)
+def test_only_a_stream_that_came_to_its_end_may_be_replayed(body, whole):
+    assert read_reply("text/event-stream", body.encode())[1] == whole
 
 
 def test_ollamas_tokens_of_the_request_are_not_stored():

@@ -28,6 +28,15 @@ def answer(question):
     said = "".join(chunk.choices[0].delta.content or "" for chunk in stream)
     return said
 """
+CHAT = """
+from openai import OpenAI
+
+client = OpenAI()
+
+
+def answer(chat):
+    return client.chat.completions.create(model="shop", messages=chat).choices[0].message.content
+"""
 PROGRAM = """
 const content = require("fs").readFileSync(0, "utf8");
 fetch(process.env.ANTHROPIC_BASE_URL + "/v1/messages", {
@@ -193,3 +202,21 @@ def answer(question):
     create = OpenAI(api_key="unused").chat.completions.create
     return own + create(model="MODEL", messages=messages, max_tokens=8).choices[0].message.content
 """
+
+
+@pytest.mark.slow
+def test_rows_that_open_with_the_same_request_replay_whole(project, provider):
+    rows = project.read_jsonl("rows.jsonl")
+    for number, row in enumerate(rows):
+        row |= {"input": f"opener {number % 3}", "turns": [f"order {number}"]}
+    project.write_jsonl("rows.jsonl", rows)
+    project.write("shop.py", CHAT)
+    project.task(solver=f"conversation({FUNCTION})")
+    project.evaltasks("run").expect(2)
+    assert len(provider.take_requests()) == 3 + ROWS
+    for _ in range(3):
+        project.evaltasks("baseline").expect(0)
+        project.evaltasks("run").expect(0)
+        assert not provider.take_requests()
+        project.evaltasks("run", "--for-baseline").expect(0)
+        assert 2 <= len(provider.take_requests()) <= 3

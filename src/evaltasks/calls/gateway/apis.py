@@ -112,14 +112,6 @@ def _responses(reply: dict[str, Any]) -> list[dict[str, Any]]:
     return [one for one in found if isinstance(one, dict) and one.get("object") == "response"]
 
 
-def is_error(reply: dict[str, Any]) -> bool:
-    """A stream may fail after its status has been sent."""
-    return any(
-        one.get("error") or one.get("type") in ("error", "response.failed")
-        for one in objects_in(reply)
-    )
-
-
 def said_in(reply: dict[str, Any]) -> list[str]:
     """What a later request of the same row may quote."""
     return [text for name, text in strings_in(reply) if name in STREAMED_FIELDS or name == "id"]

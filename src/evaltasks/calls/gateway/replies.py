@@ -6,11 +6,11 @@ are kept as one, with the lengths of the pieces, and are sent again piece by pie
 
 import copy
 import json
-import re
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from typing import Any
 
+from evaltasks.common import streams
 from evaltasks.record.recorded_call import STREAMED_FIELDS
 
 KINDS = {"application/json": "json", "text/event-stream": "sse", "application/x-ndjson": "lines"}
@@ -21,19 +21,22 @@ Event = dict[str, Any]
 """Has `data` or, where that is no JSON, `raw`. It may have `event` and `cuts`."""
 
 
-def read_reply(content_type: str, body: bytes) -> dict[str, Any] | None:
-    """None for what is not JSON or a stream of it."""
-    kind = KINDS.get(content_type)
+def read_reply(content_type: str, body: bytes) -> tuple[dict[str, Any] | None, bool]:
+    """The reply, unless it is broken or no JSON, and whether it came to its proper end.
+
+    Each API that is replayed marks the end of a stream. A proxy may close one cleanly before that.
+    """
     try:
-        text = body.decode()
-        if kind == "json":
-            return {kind: json.loads(text)}
-        if kind == "lines":
-            lines = filter(str.strip, text.split("\n"))
-            return {kind: _joined({"data": json.loads(line)} for line in lines)}
-        return {kind: _joined(_sent_events(text))} if kind == "sse" else None
+        if (kind := KINDS.get(content_type)) == "json":
+            data = json.loads(body)
+            return {kind: data}, not streams.fault_in(data)
+        if kind:
+            events = streams.events_in(body, content_type)
+            ended = any(event.is_last for event in reversed(events))
+            return {kind: _joined(map(_stored, events))}, ended
     except ValueError, RecursionError:
-        return None
+        pass
+    return None, False
 
 
 def write_reply(reply: dict[str, Any]) -> tuple[str, bytes]:
@@ -55,15 +58,9 @@ def objects_in(reply: dict[str, Any]) -> list[dict[str, Any]]:
     return [one for one in (value if isinstance(value, list) else [value]) if isinstance(one, dict)]
 
 
-def _sent_events(text: str) -> Iterator[Event]:
-    for block in re.sub(r"\r\n?", "\n", text).split("\n\n"):
-        fields = [line.partition(":")[::2] for line in block.split("\n")]
-        event: Event = {name: value.strip() for name, value in fields if name == "event"}
-        if data := [value.removeprefix(" ") for name, value in fields if name == "data"]:
-            try:
-                yield event | {"data": json.loads("\n".join(data))}
-            except ValueError:
-                yield event | {"raw": "\n".join(data)}
+def _stored(event: streams.Event) -> Event:
+    named = {"event": event.name} if event.name else {}
+    return named | ({"raw": event.text} if event.data is event.text else {"data": event.data})
 
 
 def _as_sse(event: Event) -> str:
@@ -73,7 +70,7 @@ def _as_sse(event: Event) -> str:
 
 
 def _as_line(event: Event) -> str:
-    return json.dumps(event["data"]) + "\n"
+    return (event["raw"] if "raw" in event else json.dumps(event["data"])) + "\n"
 
 
 def _joined(events: Iterator[Event]) -> list[Event]:

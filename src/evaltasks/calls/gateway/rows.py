@@ -23,6 +23,20 @@ class OpenRow:
     tape: Tape
     question: str
     clues: list[str] = field(default_factory=list)
+    answered: bool = False
+    given: set[str] = field(default_factory=set)
+    """The requests that were taken for its own."""
+    passed_over: dict[str, list[OpenRow]] = field(default_factory=dict)
+    """The requests that it may have made, and that went to a row just as likely."""
+
+    def may_have_made(self, key: str) -> bool:
+        return not self.answered or (key in self.passed_over and key not in self.given)
+
+    @property
+    def is_owed_a_call(self) -> bool:
+        """A row that got its call has yet to send the same request, which then comes here."""
+        owed = (rows for key, rows in list(self.passed_over.items()) if key not in self.given)
+        return any(not row.answered for rows in owed for row in rows)
 
     def add_clues(self, texts: Iterable[str]) -> None:
         self.clues += [piece for text in map(_plain, texts) for piece in _ends(text)]
@@ -48,10 +62,14 @@ async def answering(tape: Tape, question: str, clues: Iterable[str]) -> AsyncIte
         tape.usage += _outside_any_row.pop().usage
     try:
         yield
+        row.answered = True
+        while row.is_owed_a_call:
+            await anyio.sleep(0.002)
         with anyio.move_on_after(SECONDS_FOR_A_STREAM_TO_END):
             while tape.in_flight:  # a client stops reading at the last event
                 await anyio.sleep(0.002)
     finally:
+        row.answered = True
         _open.remove(row)
 
 
@@ -63,15 +81,23 @@ def no_row(session: Session) -> OpenRow:
 
 def row_of(key: str, texts: Iterable[str]) -> OpenRow | None:
     """The row most likely to have made this request. None while no row is being answered."""
-    rows = _open[:]
-    rows = [row for row in rows if row.tape.expects(key)] or rows
-    if len(rows) < 2:
-        return next(iter(rows), None)
-    request = _plain(" ".join(texts))
-    # Among equals, one that is not waiting for a reply, and has had the fewest.
-    return max(
-        rows, key=lambda row: (row.likeness(request), -row.tape.in_flight, -len(row.tape.calls))
-    )
+    if not (rows := [row for row in _open[:] if row.may_have_made(key)]):
+        return None
+    request = _plain(" ".join(texts)) if len(rows) > 1 else ""
+    likeness = {row: row.likeness(request) for row in rows}
+
+    def preference(row: OpenRow) -> tuple[object, ...]:
+        """Among equals, one that has not had this request, is not waiting, and has had least."""
+        tape = row.tape
+        idle = key not in row.given, -tape.in_flight, -len(tape.calls)
+        return tape.expects(key), likeness[row], idle
+
+    chosen = max(rows, key=preference)
+    chosen.given.add(key)
+    for row in rows:
+        if likeness[row] == likeness[chosen] and key not in row.given:
+            row.passed_over.setdefault(key, []).append(chosen)
+    return chosen
 
 
 def _plain(text: str) -> str:

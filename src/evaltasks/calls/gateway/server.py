@@ -16,7 +16,6 @@ from evaltasks.calls.budget import RunFault
 from evaltasks.calls.gateway.apis import (
     ModelRequest,
     drop_the_request,
-    is_error,
     read_request,
     said_in,
     usage_in,
@@ -26,6 +25,7 @@ from evaltasks.calls.gateway.forwarding import Received, forward, refusal
 from evaltasks.calls.gateway.providers import KEYS, OLLAMA_PORT, Route
 from evaltasks.calls.gateway.replies import read_reply, write_reply
 from evaltasks.calls.gateway.rows import OpenRow, no_row, row_of
+from evaltasks.calls.gateway.shared import Answered, SharedReplies
 from evaltasks.calls.models import BEHIND_THE_GATEWAY, NO_KEY, missing_key
 from evaltasks.calls.ollama import served_digest
 from evaltasks.calls.request_key import request_key, server_at, those_that_matter
@@ -33,7 +33,7 @@ from evaltasks.calls.session import Session
 from evaltasks.common.hashing import digest
 from evaltasks.common.inspect_quirks import REQUEST_ID_HEADER
 from evaltasks.privacy.secrets import SHORTEST_GUESSED_SECRET
-from evaltasks.record.recorded_call import strings_in, text_of
+from evaltasks.record.recorded_call import RecordedCall, strings_in, text_of
 
 MAX_REQUEST_BYTES = 512 * 2**20
 MAX_KEPT_BYTES = 256 * 2**10
@@ -49,6 +49,7 @@ class Gateway:
     def __init__(self) -> None:
         self.session: Session | None = None
         """Pays for the calls that belong to no row, such as those of a system's setup."""
+        self._pass: tuple[Session | None, SharedReplies] = None, SharedReplies()
         self._routes: dict[str, Route] = {}
         self._token = secrets.token_hex(16)
         self._digests: dict[tuple[str, ...], asyncio.Task[str | None]] = {}
@@ -95,19 +96,34 @@ class Gateway:
         if not (row := row or (no_row(self.session) if self.session else None)):
             return await forward(self._client, request, url, lambda _: None)
         if asked.replayable and (kept := row.tape.replay(key)):
-            row.add_clues(said_in(kept.reply))
-            content_type, body = write_reply(with_the_request(kept.reply, asked))
-            return web.Response(body=body, content_type=content_type)
+            return _sent_again(kept, asked, row)
         try:
             if _has_no_key(request):
                 raise _missing_key(route, asked.model)
-            return await self._ask(request, url, asked, key, row)
+            async with self._shared(row, asked).turn(row.tape, key) as turn:
+                if isinstance(turn, RecordedCall):
+                    return _sent_again(turn, asked, row)
+                return await self._ask(request, url, asked, key, row, turn)
         except RunFault as fault:
             row.tape.fault = str(fault)
             return refusal(NOT_RETRIED, str(fault))
 
+    def _shared(self, row: OpenRow, asked: ModelRequest) -> SharedReplies:
+        """Each pass has a session of its own, and is a new draw."""
+        if not (asked.replayable and row.tape.row_id):
+            return SharedReplies()
+        if self._pass[0] is not row.tape.session:
+            self._pass = row.tape.session, SharedReplies()
+        return self._pass[1]
+
     async def _ask(
-        self, request: web.Request, url: str, asked: ModelRequest, key: str, row: OpenRow
+        self,
+        request: web.Request,
+        url: str,
+        asked: ModelRequest,
+        key: str,
+        row: OpenRow,
+        answered: Answered,
     ) -> web.StreamResponse:
         tape = row.tape
         budget, prices = tape.session.budget, tape.session.policy.prices
@@ -116,15 +132,17 @@ class Gateway:
         def record(received: Received) -> None:
             if received.status >= 300:
                 return
-            reply = read_reply(received.content_type, b"".join(received.chunks))
+            reply, ended = read_reply(received.content_type, b"".join(received.chunks))
             usage = usage_in(asked, reply, prices)
             usage.seconds = time.monotonic() - started
             budget.charge(asked.model, usage)
             row.add_clues(said_in(reply) if reply else ())
-            kept = _to_keep(reply, request) if reply and asked.replayable else None
+            usable = asked.replayable and ended and received.whole
+            kept = _to_keep(reply, request) if reply and usable else None
             began = received.first_chunk if reply and "json" not in reply else None
             first_token = began and round(began, 4)
-            tape.record(key, asked.model, kept if received.whole else None, usage, first_token)
+            tape.record(key, asked.model, kept, usage, first_token)
+            answered.set_result(tape.calls[-1])
 
         likely = budget.guess(asked.model, asked.size, asked.max_tokens, prices)
         async with budget.reserve(asked.model, likely):
@@ -148,10 +166,16 @@ class Gateway:
         return await self._digests[place]
 
 
+def _sent_again(call: RecordedCall, asked: ModelRequest, row: OpenRow) -> web.Response:
+    row.add_clues(said_in(call.reply))
+    content_type, body = write_reply(with_the_request(call.reply, asked))
+    return web.Response(body=body, content_type=content_type)
+
+
 def _to_keep(reply: dict[str, Any], request: web.Request) -> dict[str, Any] | None:
     """A client's key need not come from the environment, so the request's own are looked for."""
     drop_the_request(reply)
-    if is_error(reply) or len(json.dumps(reply)) > MAX_KEPT_BYTES:
+    if len(json.dumps(reply)) > MAX_KEPT_BYTES:
         return None
     sent = (request.headers.get(name) or request.query.get(name, "") for name in CARRY_A_KEY)
     keys = [key for one in sent if len(key := one.rpartition(" ")[2]) >= SHORTEST_GUESSED_SECRET]

@@ -230,7 +230,7 @@ class BaseYardstick:
         assert project.base is not None
         self.close()
         checkout = project.base.checkout(self.commit)
-        self._process = BaseProcess(checkout)
+        self._process = BaseProcess(checkout, project.environment)
         setup = Setup(
             self.baseline.task,
             self._given.args,

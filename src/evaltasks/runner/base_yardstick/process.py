@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,11 @@ class CannotMeasure(Exception):
 
 
 class BaseProcess:
-    def __init__(self, checkout: Path) -> None:
+    def __init__(self, checkout: Path, environment: Mapping[str, str]) -> None:
         self._process = subprocess.Popen(
             [sys.executable, *COMMAND],
             cwd=checkout,
+            env=environment,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )

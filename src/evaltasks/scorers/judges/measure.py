@@ -63,6 +63,8 @@ class RubricCheck:
         """The judge to ask, or the outcome where none need be."""
         if isinstance(judge := self._running_judge(), Outcome):
             return judge
+        if case.turn and not case.expected.reference:
+            return not_applicable("the turn has no reference of its own")
         if self.settings.needs == "reference" and not case.expected.reference:
             return not_applicable("the row has no reference")
         if self.settings.needs == "context" and not any(text.strip() for text in case.context):

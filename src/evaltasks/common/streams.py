@@ -8,10 +8,6 @@ from typing import Any
 
 import jmespath
 
-from evaltasks.systems.placeholders import as_text
-from evaltasks.systems.reply import SystemFailure
-from evaltasks.systems.shapes import decoded
-
 SERVER_SENT = "text/event-stream"
 STREAM_TYPE = re.compile(rf"{SERVER_SENT}|.*(ndjson|jsonl|json-?lines|stream\+json)")
 LAST_EVENTS = {"done", "end", "finish", "complete", "completed", "close"}
@@ -24,7 +20,12 @@ PROMISES_A_LAST = jmespath.compile(
     "done == `false` || choices || candidates || type == 'message_start' || "
     "type == 'response.created'"
 )
+FAULT = jmespath.compile("error || (choices[0].finish_reason == 'error' && choices[0])")
 CUT_OFF = "the stream was cut off"
+
+
+class BrokenStream(ValueError):
+    """What came is not a whole reply. The message says why."""
 
 
 @dataclass(slots=True)
@@ -50,11 +51,19 @@ class Event:
 def events_in(body: bytes, content_type: str) -> list[Event]:
     """Raises for a stream that reports an error, or that ends in the middle of an event."""
     events = list(_server_sent(body) if content_type == SERVER_SENT else _json_lines(body))
+    with_objects = {one.name for one in events if isinstance(one.data, dict) and not one.is_last}
     for event in events:
-        error = event.data.get("error") if isinstance(event.data, dict) else None
-        if error or event.kind in ("error", "response.failed"):
-            raise SystemFailure(f"the stream ended in an error: {as_text(error or event.text)}")
+        if (error := fault_in(event.data)) or event.kind in ("error", "response.failed"):
+            raise BrokenStream(f"the stream ended in an error: {error or event.text}")
+        if event.name in with_objects and event.data is event.text and event.text[:1] == "{":
+            raise BrokenStream(f"the stream has an event that is not JSON: {event.text}")
     return events
+
+
+def fault_in(data: Any) -> str | None:
+    """The error that an event or a whole reply reports, though its status was 200."""
+    fault = FAULT.search(data) if isinstance(data, dict) else None
+    return (fault if isinstance(fault, str) else json.dumps(fault)) if fault else None
 
 
 def promises_an_end(events: Sequence[Event]) -> bool:
@@ -65,7 +74,7 @@ def _server_sent(body: bytes) -> Iterator[Event]:
     name, data, end = "", list[str](), 0
     for line in body.splitlines(keepends=True):
         end += len(line)
-        field, _, value = decoded(line.rstrip(b"\r\n")).partition(":")
+        field, _, value = _decoded(line.rstrip(b"\r\n")).partition(":")
         if field == "event":
             name = value.strip()
         elif field == "data":
@@ -75,7 +84,7 @@ def _server_sent(body: bytes) -> Iterator[Event]:
             name, data = "", []
     if name or data:
         if not (unfinished := _event(name, "\n".join(data), end)).is_last:
-            raise SystemFailure(f"{CUT_OFF} in the middle of an event")
+            raise BrokenStream(f"{CUT_OFF} in the middle of an event")
         yield unfinished
 
 
@@ -83,10 +92,10 @@ def _json_lines(body: bytes) -> Iterator[Event]:
     end = 0
     for line in body.splitlines(keepends=True):
         end += len(line)
-        if text := decoded(line).strip():
+        if text := _decoded(line).strip():
             event = _event("", text, end)
             if event.data is text and not event.is_last:
-                raise SystemFailure(f"{CUT_OFF}, or has a line that is not JSON: {text}")
+                raise BrokenStream(f"{CUT_OFF}, or has a line that is not JSON: {text}")
             yield event
 
 
@@ -95,3 +104,10 @@ def _event(name: str, text: str, end: int) -> Event:
         return Event(name, text, json.loads(text), end)
     except ValueError, RecursionError:
         return Event(name, text, text, end)
+
+
+def _decoded(line: bytes) -> str:
+    try:
+        return line.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise BrokenStream("the reply is not UTF-8 text") from None
