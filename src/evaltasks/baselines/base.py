@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,6 +12,7 @@ from evaltasks.common.errors import UserError
 from evaltasks.common.files.text import write_atomic
 from evaltasks.common.hashing import digest
 from evaltasks.common.policy import Policy
+from evaltasks.project.checkout import may_matter
 from evaltasks.project.export import check_out
 from evaltasks.project.git import (
     changed_since,
@@ -18,6 +20,7 @@ from evaltasks.project.git import (
     file_at,
     files_at,
     git,
+    git_names,
     git_or_none,
     untracked,
 )
@@ -61,6 +64,28 @@ class Base:
         changed = changed_since(self.root, self.commit, path) + untracked(self.root, path)
         return any(Path(name).name not in but for name in changed)
 
+    @cached_property
+    def changes_what_is_run(self) -> bool:
+        changed = changed_since(self.root, self.commit) + untracked(self.root)
+        return POLICY_FILE in changed or any(map(may_matter, changed))
+
+    def moved_from(self, name: str) -> str | None:
+        """Where the base has this project, unless the baseline was moved along as it was."""
+        if self.policy is not None:
+            return None
+        deleted = ("diff", "--name-only", "--no-relative", "--no-renames", "--diff-filter=D")
+        own = baseline_path(self.root / FOLDER, name)
+        blob = own.exists() and git(self.root, "hash-object", str(own))
+        for policy in git_names(
+            self.root, *deleted, self.commit, "--", f":(top,glob)**/{POLICY_FILE}"
+        ):
+            folder = policy.removesuffix(POLICY_FILE)
+            if blob != git_or_none(
+                self.root, "rev-parse", f"{self.commit}:{folder}{FOLDER}/{own.name}"
+            ):
+                return folder or "the repository's root"
+        return None
+
     def has(self, task: str) -> bool:
         return self.policy is not None and self._defines(task, self.policy, self.commit)
 
@@ -79,8 +104,12 @@ class Base:
         return listed or (self.has(task) and not others)
 
     def lost(self, task: str) -> bool:
-        """Whether the base has the task and this checkout does not."""
-        return self.has(task) and not self._defines(task, self.own_policy, "--untracked")
+        """Whether the base has the task, or a baseline of it, and this checkout does not."""
+        file = baseline_path(self.root / FOLDER, task)
+        deleted = self.measured(task) and file.name not in self.entries and not file.exists()
+        return (self.has(task) or deleted) and not self._defines(
+            task, self.own_policy, "--untracked"
+        )
 
     def commit_measured(self, name: str) -> str | None:
         """The commit whose yardstick gave this baseline. None unless the base has the baseline.

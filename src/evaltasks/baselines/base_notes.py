@@ -45,8 +45,7 @@ def notes_on_entry(base: Base, run: Run, baseline: Run) -> Iterator[str]:
             yield (
                 f"The baseline is older than a change to the {' and the '.join(changed)} on "
                 f"{base.name}, so this verdict covers that change too. "
-                "Run the gate again once that commit has its baseline. If its refresh failed, "
-                "that job says why."
+                f"Run the gate again once that commit has its baseline: {how_to_take_one(base)}."
             )
         elif measured and not baseline.system.sources:
             behind = int(git(base.root, "rev-list", "--count", f"{measured}..{base.commit}"))
@@ -54,6 +53,19 @@ def notes_on_entry(base: Base, run: Run, baseline: Run) -> Iterator[str]:
                 f"The baseline is {count(behind, 'commit')} older than {base.name}, and the "
                 "system may have changed since: nothing names its files."
             )
+
+
+def how_to_take_one(base: Base) -> str:
+    if base.entries:
+        return "its refresh takes it, or says why not"
+    return f"on {base.ref}, commit what evaltasks run and evaltasks baseline --reason write"
+
+
+def yardstick_is_ahead(base: Base, run: Run, baseline: Run) -> bool:
+    """Whether the base's rows or task file were edited after its baseline was taken."""
+    measured = base.measured(run.baseline_name) and not run.holdout and _is_behind(base, run)
+    sources = baseline.dataset.sources
+    return measured and (sources is None or _changed_on_base(base, sources))
 
 
 def _is_behind(base: Base, run: Run) -> bool:

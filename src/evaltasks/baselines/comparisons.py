@@ -4,15 +4,17 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from evaltasks.baselines.base import Base
-from evaltasks.baselines.base_notes import notes_on_entry
+from evaltasks.baselines.base_notes import how_to_take_one, notes_on_entry, yardstick_is_ahead
 from evaltasks.baselines.base_policy import policy_edits
 from evaltasks.baselines.branch import BRANCH
 from evaltasks.baselines.calibration import calibrations_of, calibrations_on_base
 from evaltasks.baselines.logs import find_runs, logs_and_tasks, names_files, no_logs
 from evaltasks.baselines.project import Project
+from evaltasks.common.policy import Policy
 from evaltasks.common.wording import some
 from evaltasks.gate.agreement import agreement_errors, agreement_notes
 from evaltasks.gate.result import Comparison, Measured
+from evaltasks.gate.yardstick_losses import never_measured
 from evaltasks.project.root import POLICY_FILE
 from evaltasks.project.scorer_sources import with_code
 from evaltasks.record.pairing import counterparts
@@ -48,6 +50,7 @@ def comparison_of(
     )
     if base := project.base:
         _add_the_base(found, run, base, for_baseline)
+        found.objections += _unguarded(found, run, base, project.policy)
     if found.baseline and run.holdout and not (run.faults or counterparts(run, found.baseline)):
         found.new = True
         found.notes.append(
@@ -77,12 +80,12 @@ def objections_of_base(base: Base, task: str, baseline_name: str, for_baseline: 
         return []
     return [
         f"there is no baseline of it for {base.name}. If {BRANCH} has one, fetch that branch; "
-        "else take the first one on main: evaltasks baseline --push"
+        "else commit one with this change, or take it on main: evaltasks baseline --push"
     ]
 
 
 def _add_the_base(found: Comparison, run: Run, base: Base, for_baseline: bool) -> None:
-    found.base = base.commit_measured(run.baseline_name)
+    found.base, found.under_base = base.commit_measured(run.baseline_name), True
     found.objections += objections_of_base(base, run.task, run.baseline_name, for_baseline)
     if base.policy:
         found.policy_edits = policy_edits(base.policy, base.own_policy, run.task)
@@ -93,6 +96,23 @@ def _add_the_base(found: Comparison, run: Run, base: Base, for_baseline: bool) -
     if not found.objections:
         what = "No earlier release was measured" if run.holdout else "It is new to the gate"
         found.notes.append(f"{what}, so it is held only to its floors and ceilings.")
+
+
+def _unguarded(found: Comparison, run: Run, base: Base, policy: Policy) -> Iterator[str]:
+    """What the base has and its baseline does not, so that this change could break it unseen."""
+    if run.faults or not base.changes_what_is_run:
+        return
+    if old := base.moved_from(run.baseline_name):
+        yield f"this change moves the project from {old}, and not its baseline as it was"
+    elif (
+        found.baseline
+        and yardstick_is_ahead(base, run, found.baseline)
+        and (unseen := dict.fromkeys(never_measured(run, found.baseline, policy)))
+    ):
+        yield (
+            f"the baseline of {base.name} lacks {' and '.join(unseen)}, whose scores could hide "
+            f"a drop. It needs a new one: {how_to_take_one(base)}"
+        )
 
 
 def _add_agreement(found: Comparison, run: Run, project: Project) -> None:

@@ -14,6 +14,7 @@ GROWTH = 1.5
 CLOCK_NOISE = 0.05
 """Seconds that a busy machine adds to anything."""
 AGREES_WITHIN = 5e-4
+ONLY_SHARED = "only the rows that the baseline has are compared"
 NO_NUMBER = "a value that is no number is unscored, and not 0"
 
 
@@ -42,7 +43,8 @@ def notes_on_metrics(evidence: list[Evidence], run: Run, pairs: list[Pair]) -> I
             yield f"{name} is only shown: the task declares metrics of its own, not this mean."
         if shown is not None and abs(shown - found.result.candidate) > AGREES_WITHIN:
             found.result.inspect_figure = shown
-            cause = " and ".join(_why_not_inspects(found, run, pairs)) or NO_NUMBER
+            cause = " and ".join(_why_not_inspects(found, run, pairs))
+            cause = cause or (NO_NUMBER if found.result.unscored else ONLY_SHARED)
             figures.setdefault(cause, []).append(f"{amount(shown)} for {name}")
     for cause, parts in figures.items():
         yield f"Inspect shows {' and '.join(parts)}, since here {cause}."
@@ -54,7 +56,7 @@ def _why_not_inspects(found: Evidence, run: Run, pairs: list[Pair]) -> Iterator[
         yield f"{count(len(run.logs), 'log')} are taken together"
     compared = sum(metric.value(was) is not None for was, _ in pairs)
     if found.change and compared < found.result.rows:
-        yield "only the rows that the baseline has are compared"
+        yield ONLY_SHARED
     if len({row.unit for row in rows}) < len(rows):
         yield "the rows of a group count once"
     if any(one.failure for row in rows for one in row.attempts):

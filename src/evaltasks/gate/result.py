@@ -43,6 +43,8 @@ class Comparison:
     asked_tier: str | None = None
     base: str | None = None
     """The commit whose yardstick counts, under `--base`."""
+    under_base: bool = False
+    """True also where the base has no baseline, and so no such commit."""
     measured: Measured | None = None
     """None where that yardstick is the run's own, but for rows and metrics that the run adds."""
     base_unusable: bool = False

@@ -98,7 +98,8 @@ def _conclude(task: _Task, policy: Policy, own_policy: Policy) -> None:
         result.worse_rows = worse_rows(sides.run, task.pairs, task.evidence)
         if sides.run is not given.run or own_policy.entry(given.task) != policy.entry(given.task):
             _hold_to_own_floors(result, given.run, sides.added, own_policy)
-    result.errors += [*given.objections, *(sides.objections if sides else ())]
+    objections = (*given.objections, *(sides.objections if sides else ()))
+    result.errors = list(dict.fromkeys((*result.errors, *objections)))
     if not result.errors:
         result.verdict = worst(metric.verdict for metric in result.metrics)
 

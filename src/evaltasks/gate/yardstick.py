@@ -67,7 +67,7 @@ def sides_of(comparison: Comparison, run: Run, baseline: Run) -> Sides:
         comparable = unedited_part(baseline, judged, left)
         what = ", ".join(describe_edit(baseline, judged, left, {}).summary())
         if not comparison.base_unusable:
-            objections.append(BOTH_CHANGED.format(what) + USE_A_BASE * (not comparison.base))
+            objections.append(BOTH_CHANGED.format(what) + USE_A_BASE * (not comparison.under_base))
     gone = [name for name in lost if name not in judged.measured or not judged.has_scores(name)]
     sides = Sides(
         judged, _without(comparable, gone), shown if shown.summary() else None, objections

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from evaltasks.common.policy import Policy
 from evaltasks.common.wording import count, some
-from evaltasks.gate.yardstick_diff import Difference
+from evaltasks.gate.yardstick_diff import Difference, difference
+from evaltasks.record.metric import scale_of
 from evaltasks.record.run import Run
 
 MOST_REMOVED = 0.1
@@ -53,3 +55,16 @@ def lost_metrics(run: Run, baseline: Run) -> dict[str, str]:
 
 def missing_metric(name: str) -> str:
     return f"the baseline's metric {name} is missing from this run"
+
+
+def never_measured(run: Run, baseline: Run, policy: Policy) -> Iterator[str]:
+    """The rows and metrics that the baseline lacks, where their scores could hide a drop."""
+    added, entry = difference(baseline, run).added, policy.entry(run.task)
+    for name in run.measured:
+        scale = scale_of(run.metrics[name], entry.metrics.get(name))
+        rows = added if name in baseline.metrics else list(run.rows.values())
+        scored = [(row, score) for row in rows if (score := row.score(name)) is not None]
+        short = [(row, abs(scale.best - s) if scale.best is not None else 1) for row, s in scored]
+        allowed = policy.tolerance * (scale.size(1) or 1) * len(run.rows)
+        if sum(gap for _, gap in short) > allowed or any(r.critical and gap for r, gap in short):
+            yield count(len(added), "row") if name in baseline.metrics else f"the metric {name}"

@@ -13,7 +13,7 @@ from evaltasks.project.git import not_ignored
 from evaltasks.project.root import relative_name
 from evaltasks.project.sources import file_hash, imported_files, imported_module, task_file_of
 from evaltasks.record.run import Run
-from evaltasks.record.scorer_call import ScorerCall, ScorerCode
+from evaltasks.record.scorer_call import ScorerCall, ScorerCode, portable
 
 PROJECT_SCORER = re.compile(r"project_scorer\(\s*[\"']([\w.]+):")
 READS_FILES = re.compile(
@@ -37,7 +37,7 @@ class ScorerSource:
 
     def as_recorded(self, root: Path, options: object) -> ScorerCode:
         files = {name: file_hash(root / name) for name in self.named_files}
-        return ScorerCode(digest([self.code, files, options], 12), self.reads_columns)
+        return ScorerCode(digest([self.code, files, portable(options)], 12), self.reads_columns)
 
 
 def with_code(run: Run, root: Path) -> Run:

@@ -12,6 +12,7 @@ from evaltasks.common.hashing import digest
 from evaltasks.common.inspect_quirks import is_model_graded
 from evaltasks.record.metric import MetricInfo, Scale
 from evaltasks.record.run import Run
+from evaltasks.record.scorer_call import portable
 
 GRADES = {CORRECT: 1.0, INCORRECT: 0.0, PARTIAL: 0.5, NOANSWER: 0.0}
 WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
@@ -81,13 +82,17 @@ class LogMetrics:
         # A second scorer of one kind has a number after its name, and a task may name its own.
         kinds = dict(zip(self.options, (one.name for one in declared), strict=False))
         scale = BUILT_IN.get(kinds.get(scorer, scorer), Scale())
-        info = MetricInfo(digest([scorer, options]), better=scale.better, range=scale.range)
+        info = MetricInfo(
+            digest([scorer, portable(options)]), better=scale.better, range=scale.range
+        )
         if not (self._log and is_model_graded(scorer)):
             return info
         spec = self._log.eval
         role = (spec.model_roles or {}).get(options.get("model_role") or "grader")
         judge = str(options.get("model") or getattr(role, "model", spec.model))
-        return replace(info, definition=digest([scorer, options, judge]), judged=True, judge=judge)
+        return replace(
+            info, definition=digest([scorer, portable(options), judge]), judged=True, judge=judge
+        )
 
     def finish(self, run: Run) -> None:
         """A scorer of several metrics gives one bare NaN for a row that it could not score."""

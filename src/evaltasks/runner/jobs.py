@@ -76,7 +76,7 @@ def find_jobs(project: Project, names: Sequence[str]) -> list[Job]:
     """The tasks or task files named; else those that the gate requires; else all in `tasks/`."""
     entries = project.policy.tasks
     names = names or project.required_tasks() or _unlisted(project)
-    if not names:
+    if not (names or project.removed_tasks):
         raise UserError(f"there is no task in {POLICY_FILE} or tasks/. To start: evaltasks init")
     jobs = []
     for name in dict.fromkeys(names):
@@ -99,6 +99,8 @@ def _job(project: Project, name: str, entry: TaskEntry) -> Job:
         hint = hint or (
             f" (it has {some(found)}; write {file}@NAME)" if entry.file and found else ""
         )
+        if not entry.file and project.baseline(name):
+            hint += f". If it was renamed or removed, delete its baseline, {name}.jsonl"
         raise UserError(f"there is no task {function} in {POLICY_FILE} or {file}{hint}")
     roles = {"grader": entry.grader} if entry.grader else {}
     return Job(name, found[function], function, entry.args, entry.model, roles)

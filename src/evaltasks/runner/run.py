@@ -87,8 +87,7 @@ def session_of(project: Project, options: RunOptions) -> Session:
 class Runner:
     def __init__(self, project: Project, options: RunOptions) -> None:
         self.project, self.options = project, options
-        only_removed = project.removed_tasks and not (options.tasks or project.required_tasks())
-        self.jobs = [] if only_removed else jobs_of(project, options)
+        self.jobs = jobs_of(project, options)
         self.session = session_of(project, options)
         self._head = git_or_none(project.root, "rev-parse", "HEAD")
         edits = git_or_none(project.root, "diff", "HEAD", "--", ":/", f":!*{HOLDOUT_USES_FILE}")

@@ -18,6 +18,7 @@ from evaltasks.common.heap import freeze_libraries
 from evaltasks.common.inspect_quirks import outside_any_package, registered_as
 from evaltasks.common.wording import one_line
 from evaltasks.privacy.masking import mask_error
+from evaltasks.project.root import project_root, put_on_import_path
 
 INSPECT_MARKUP = re.compile(r"\[/?(bold|blue|red|green|italic)\]|ERROR: ")
 
@@ -51,6 +52,7 @@ def _task_name(value: object) -> str | None:
 @cache
 def _module(file: Path) -> Any:
     freeze_libraries()
+    put_on_import_path(project_root())  # or that would hang on which task was loaded first
     spec = importlib.util.spec_from_file_location(f"task_file_{digest(str(file), 8)}", file)
     assert spec is not None and spec.loader is not None
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)

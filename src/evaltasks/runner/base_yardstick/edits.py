@@ -1,5 +1,7 @@
 """Whether a change may have edited the yardstick. This only saves work: in doubt, it has."""
 
+import ast
+from contextlib import suppress
 from pathlib import Path
 
 from evaltasks.baselines.base import Base
@@ -43,11 +45,8 @@ def edited_scorers(base: Base, commit: str, run: Run, task_file: Path) -> set[st
     if not (sources or own_metrics):
         return set()
     changed = set(filter(may_matter, changed_since(root, commit) + untracked(root)))
-    if not changed.isdisjoint(relative_name(f, root) for f in imported_files(root, [task_file])):
-        checkout = base.checkout(commit)
-        file = checkout / relative_name(task_file, root)
-        if not file.is_file() or declaration_of(checkout, file) != declaration_of(root, task_file):
-            return sources.keys() | own_metrics
+    if _may_set_them_up_otherwise(base, commit, run, task_file, changed):
+        return sources.keys() | own_metrics
     data = {name for name in changed if not name.endswith(".py")} - {run.dataset.path}
     if data and run.system.sources:
         data -= files_of(run.system.sources, root)
@@ -57,6 +56,33 @@ def edited_scorers(base: Base, commit: str, run: Run, task_file: Path) -> set[st
         theirs = scorer_sources(checkout, checkout / relative_name(task_file, root), run.scorers)
         edited |= {n for n in touched if n not in theirs or theirs[n].code != sources[n].code}
     return edited
+
+
+def _may_set_them_up_otherwise(
+    base: Base, commit: str, run: Run, task_file: Path, changed: set[str]
+) -> bool:
+    """A scorer may read what the task's arguments, or any module that it imports, left behind."""
+    root, own_name = base.root, relative_name(task_file, base.root)
+    if base.policy and base.policy.entry(run.task).args != base.own_policy.entry(run.task).args:
+        return True
+    loaded = changed & {relative_name(file, root) for file in imported_files(root, [task_file])}
+    if not loaded:
+        return False
+    checkout = base.checkout(commit)
+    of_the_system = files_of(run.system.sources, root) if run.system.sources else set()
+    others = loaded - of_the_system - {own_name}
+    if not (checkout / own_name).is_file() or any(
+        _code_of(root / name) != _code_of(checkout / name) for name in others
+    ):
+        return True
+    return declaration_of(checkout, checkout / own_name) != declaration_of(root, task_file)
+
+
+def _code_of(file: Path) -> str | None:
+    """Without its comments and layout."""
+    with suppress(OSError, SyntaxError, ValueError):
+        return ast.dump(ast.parse(file.read_bytes()))
+    return None
 
 
 def _reads_any(source: ScorerSource, changed: set[str], data: set[str]) -> bool:
