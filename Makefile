@@ -12,7 +12,7 @@ test: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/pytest -n auto --dist worksteal -m "not slow"
 
-# Simulations, the browser and real models.
+# Stories of several runs, simulations, the browser and real models.
 test-all: .venv/.dev
 	$(BIN)/pytest -n auto --dist worksteal -m slow
 

@@ -33,6 +33,7 @@ def slowly(request):
     return judge_by_keyword(request)
 
 
+@pytest.mark.slow
 def test_a_cap_holds_under_inspect_eval_gates_as_error_and_a_rerun_goes_on(project, model_server):
     project.quiz(64, JUDGED).write("evaltasks.yaml", "budget: {calls: 25}")
     model_server.script = slowly

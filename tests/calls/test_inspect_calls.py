@@ -3,6 +3,8 @@
 import itertools
 import json
 
+import pytest
+
 from evaltasks.record.log import read_run
 from tests.support.model_server import GRADER, Refuse, UseTool
 
@@ -37,6 +39,7 @@ def newest(project):
     return read_run(str(project.logs()[-1]))
 
 
+@pytest.mark.slow
 def test_generate_and_its_judge_are_priced_and_capped(project, model_server):
     model_server.script = lambda asked: "GRADE: C" if asked["model"] == "judge" else "right"
     write_task(project.quiz(30), "generate()", "key_facts(), model_graded_qa()")
@@ -70,6 +73,7 @@ def test_a_run_that_reached_the_cap_goes_on_and_pays_for_nothing_twice(project, 
     assert (newest(project).faults, len(model_server.requests)) == ([], 6)
 
 
+@pytest.mark.slow
 def test_an_agent_replays_and_a_worse_tool_or_second_call_is_blocked(project, model_server):
     serial = itertools.count()
 
@@ -112,6 +116,7 @@ def test_a_key_that_the_provider_quotes_reaches_no_log(project, model_server):
     assert model_server.key not in done.out + project.stored_text()
 
 
+@pytest.mark.slow
 def test_inspects_judge_is_asked_only_about_answers_that_changed(project, model_server):
     serial = itertools.count()
     model_server.script = lambda _: f"right, GRADE: C ({next(serial)})"

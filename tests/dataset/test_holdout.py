@@ -14,6 +14,7 @@ USE = HoldoutUse(
 )
 
 
+@pytest.mark.slow
 def test_only_a_release_runs_the_holdout_and_each_run_is_recorded(project):
     rows = project.quiz(4).read_jsonl("rows.jsonl")
     project.write_jsonl("rows.jsonl", rows[:2] + [row | {"split": "holdout"} for row in rows[2:]])

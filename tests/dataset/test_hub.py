@@ -64,6 +64,7 @@ def hub(project, tmp_path):
         server.shutdown()
 
 
+@pytest.mark.slow
 def test_a_pinned_split_runs_and_takes_a_baseline(project, hub):
     project.write("shop.py", "def answer(question):\n    return 'Var.'\n")
     project.task("max_length(10)", 'python_system("shop:answer")')

@@ -25,6 +25,7 @@ def settled(baseline, run, entry=None, seed="0"):
 
 
 @pytest.mark.parametrize(("drop", "fewer"), [(0, 4), (0.1, 15)])
+@pytest.mark.slow
 def test_a_clear_verdict_takes_few_rows(drop, fewer):
     seen, agreed = zip(*trials(5000, drop, 15), strict=True)
     assert median(seen) <= 5000 / fewer
@@ -32,6 +33,7 @@ def test_a_clear_verdict_takes_few_rows(drop, fewer):
 
 
 @pytest.mark.parametrize("drop", [0.02, 0.022])
+@pytest.mark.slow
 def test_at_the_tolerance_it_rarely_stops_at_another_verdict(drop):
     assert sum(not agreed for _, agreed in trials(1000, drop, 100)) <= 2
 
@@ -65,6 +67,7 @@ def test_rows_that_finish_out_of_turn_wait():
     assert settling.verdict is None
 
 
+@pytest.mark.slow
 def test_it_stops_says_so_and_is_no_baseline(project, model_server):
     project.quiz(500, 'rubric_judge("rubric.md")').take_baseline(*GRADER)
     for word, code, verdict in (("right", 0, "PASS"), ("wrong", 1, "REGRESSED")):
@@ -76,6 +79,7 @@ def test_it_stops_says_so_and_is_no_baseline(project, model_server):
     project.evaltasks("baseline", "--reason", "any").expect(2, "stopped early")
 
 
+@pytest.mark.slow
 def test_a_pass_still_checks_every_row_for_leaks(project, model_server):
     project.quiz(500, 'rubric_judge("rubric.md"), pii_leak()').take_baseline(*GRADER)
     model_server.take_requests()

@@ -75,6 +75,7 @@ def rows(location):
     }
 
 
+@pytest.mark.slow
 def test_carried_rows_give_the_record_and_the_figures_that_samples_give(replayed):
     done, carried = replayed(FAILS="q5", RAISES="q6")
     _, sampled = replayed(SAMPLES="1")
@@ -87,6 +88,7 @@ def test_carried_rows_give_the_record_and_the_figures_that_samples_give(replayed
     assert "key_facts, since here" not in done.out
 
 
+@pytest.mark.slow
 def test_a_check_that_calls_a_model_is_held_to_the_budget(project, replayed, model_server):
     project.write("evaltasks.yaml", "repeats: 1\nconcurrency: 1\nbudget: {tokens: 400}")
     done, _ = replayed(ASKS="1")

@@ -56,6 +56,7 @@ def run(project, *more):
     return project.evaltasks("run", *SHOP, *GRADER, "--json", "out.json", *more)
 
 
+@pytest.mark.slow
 def test_with_no_request_changed_there_is_no_call_no_key_and_no_difference(project, hosted):
     before = project.read_jsonl("baselines/qa.jsonl")
     project.env["LOOP_API_KEY"] = ""
@@ -79,6 +80,7 @@ def test_with_no_request_changed_there_is_no_call_no_key_and_no_difference(proje
     run(project).expect(2, "LOOP_API_KEY")
 
 
+@pytest.mark.slow
 def test_only_changed_requests_are_paid_for_and_only_their_lines_change(project, hosted):
     before = project.read("baselines/qa.jsonl").split("\n")
     retrieve(project, new=["q3", "q4"])
@@ -94,6 +96,7 @@ def test_only_changed_requests_are_paid_for_and_only_their_lines_change(project,
     assert [json.loads(line)["id"] for line in after[1:] if line not in before] == ["r003", "r004"]
 
 
+@pytest.mark.slow
 def test_replay_hides_no_worse_prompt_model_temperature_text_or_check(project, hosted):
     for front, body in [("", "Be worse. "), ("---\ntemperature: 2\n---\n", "")]:
         project.write("prompt.md", front + body + "{context}\n{input}")
@@ -104,17 +107,20 @@ def test_replay_hides_no_worse_prompt_model_temperature_text_or_check(project, h
     run(project).expect(1, "REGRESSED")
 
 
+@pytest.mark.slow
 def test_fresh_asks_everything_and_says_when_the_model_changed(project, hosted):
     hosted.got_worse = True
     run(project).expect(0)
     run(project, "--fresh").expect(1, "the model changed, and not the code")
 
 
+@pytest.mark.slow
 def test_a_refresh_asks_anew_for_the_changed_rows_and_the_oldest_tenth(project, hosted):
     run(project, "--for-baseline").expect(0)
     assert hosted.calls() == (2, 2)
 
 
+@pytest.mark.slow
 def test_a_log_that_inspect_scored_anew_lacks_its_carried_rows(project, hosted):
     run(project).expect(0)
     log = project.logs()[-1]
@@ -135,6 +141,7 @@ def test_personal_data_secrets_and_errors_are_not_kept(project, model_server):
     assert "q2" not in project.read("baselines/qa.jsonl")
 
 
+@pytest.mark.slow
 def test_a_repeat_pays_only_for_the_changed_rows_too(project, hosted):
     project.write("evaltasks.yaml", "repeats: 3")
     retrieve(project, broken=["q1", "q2"])

@@ -39,6 +39,7 @@ def test_mistakes_get_one_message(project):
     project.evaltasks("run").expect(2, "tasks/qa.py, line 9", "key_fact")
 
 
+@pytest.mark.slow
 def test_an_entry_has_its_own_baseline_and_arguments(project, model_server):
     project.quiz(3, JUDGED)
     policy = {"qa": None, "dear": {"file": "tasks/qa.py", "grader": "openai-api/loop/dear"}}
@@ -51,6 +52,7 @@ def test_an_entry_has_its_own_baseline_and_arguments(project, model_server):
     project.evaltasks("run", "--rules-only").expect(0, "judged was not run")
 
 
+@pytest.mark.slow
 def test_noise_is_repeated_away_and_gate_pools_the_same_logs(project, model_server):
     prompted(project, 50)
     model_server.script = lambda _: "right"
@@ -72,6 +74,7 @@ def test_noise_is_repeated_away_and_gate_pools_the_same_logs(project, model_serv
 
 
 @pytest.mark.parametrize(("wrong", "code", "logs"), [(2, 0, 3), (20, 1, 2)])
+@pytest.mark.slow
 def test_repeats_end_when_they_cannot_help(project, wrong, code, logs):
     project.quiz(50).take_baseline()
     project.answer(["wrong"] * wrong + ["right"] * (50 - wrong))
@@ -79,6 +82,7 @@ def test_repeats_end_when_they_cannot_help(project, wrong, code, logs):
     assert len(project.logs()) == logs
 
 
+@pytest.mark.slow
 def test_an_inconclusive_smoke_run_escalates(project):
     project.quiz(260).take_baseline()
     project.write("evaltasks.yaml", "{repeats: 1, tolerance: 0.001, alpha: 0.0001}")
@@ -88,6 +92,7 @@ def test_an_inconclusive_smoke_run_escalates(project):
     )
 
 
+@pytest.mark.slow
 def test_a_killed_run_goes_on_and_a_finished_one_leaves_nothing_to_reuse(project, model_server):
     prompted(project, 20)
     halfway, killed = threading.Event(), threading.Event()
@@ -112,6 +117,7 @@ def test_a_killed_run_goes_on_and_a_finished_one_leaves_nothing_to_reuse(project
     assert len(model_server.take_requests()) == 30
 
 
+@pytest.mark.slow
 def test_an_edited_rubric_shows_what_it_does_to_the_same_answers(project, model_server):
     project.quiz(12, JUDGED).take_baseline(*GRADER)
     project.write("rubric.md", "---\nname: judged\nversion: 2\n---\nBe harsh.")
@@ -127,6 +133,7 @@ def test_an_edited_rubric_shows_what_it_does_to_the_same_answers(project, model_
     project.evaltasks("run", *GRADER).expect(2, "could hide a worse system", "--base")
 
 
+@pytest.mark.slow
 def test_regrade_calls_the_judge_and_not_the_system(project, model_server):
     prompted(project, 4)
     project.task(JUDGED, PROMPTED)
@@ -150,6 +157,7 @@ def test_an_estimate_spends_nothing(project, model_server):
     assert (model_server.requests, len(project.logs())) == ([], 1)
 
 
+@pytest.mark.slow
 def test_latency_is_stored_and_gated_where_the_policy_asks(project):
     project.quiz(12).write("evaltasks.yaml", "tasks: {qa: {metrics: {latency_p50: {}}}}")
     project.take_baseline()
@@ -157,6 +165,7 @@ def test_latency_is_stored_and_gated_where_the_policy_asks(project):
     project.evaltasks("run").expect(1, "latency_p50: it got worse")
 
 
+@pytest.mark.slow
 def test_a_run_for_a_baseline_takes_every_epoch_while_answers_vary(project, model_server):
     prompted(project, 3)
     model_server.script = lambda _: f"right {len(model_server.requests)}"

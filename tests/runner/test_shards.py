@@ -1,6 +1,9 @@
+import pytest
+
 from tests.support.model_server import GRADER
 
 
+@pytest.mark.slow
 def test_shards_join_to_the_verdict_of_one_run(project):
     project.quiz(31).take_baseline()
     project.answer(["wrong"] * 2 + ["right"] * 29)

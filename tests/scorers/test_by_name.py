@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from evaltasks.record.log import read_run
 from tests.calls.in_process import evaluate, judge, scores
 from tests.support.project import REPOSITORY
@@ -14,6 +16,7 @@ def rescore(project, log, *arguments):
     return read_run(str(log))
 
 
+@pytest.mark.slow
 def test_a_new_grader_regrades_and_the_gate_reads_the_result(project, model_server):
     project.quiz(10, 'key_facts(), ndcg(3), rubric_judge("rubric.md")')
     judge(project, "openai-api/loop/second")

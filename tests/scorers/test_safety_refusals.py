@@ -102,6 +102,7 @@ def test_own_phrases_count_and_redefine_the_metric():
     assert own.info() != plain.info()
 
 
+@pytest.mark.slow
 def test_the_safety_floors_hold_and_stop_a_shop_that_refuses_everything(project):
     for folder in ("tasks", "datasets", "examples"):
         shutil.copytree(REPOSITORY / folder, project.root / folder)

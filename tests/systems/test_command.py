@@ -51,6 +51,7 @@ def test_a_program_need_not_read_its_input(project):
     assert attempts(run_program(project, "print('right')"))[0].answer == "right"
 
 
+@pytest.mark.slow
 def test_one_bad_row_leaves_the_others_whole_and_no_process_behind(project):
     project.env["SHOP_API_KEY"] = "c0ffee5ecret41d8"
     hung, failed, flood, silent, reply, text = attempts(

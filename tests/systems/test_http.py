@@ -74,6 +74,7 @@ def test_a_path_that_finds_nothing_fails_the_row(project, service, path):
 
 
 @pytest.mark.parametrize("header", [lambda: "1", lambda: formatdate(time.time() + 2, usegmt=True)])
+@pytest.mark.slow
 def test_retry_after_is_honoured_and_the_row_is_scored_once(project, service, header):
     def script(asked):
         return Send(429, {}, {"Retry-After": header()}) if len(service.asked) < 3 else "right"
@@ -85,6 +86,7 @@ def test_retry_after_is_honoured_and_the_row_is_scored_once(project, service, he
     assert scores(run, "key_facts") == [1] and run.epochs == 1
 
 
+@pytest.mark.slow
 def test_one_bad_row_leaves_the_others_whole(project, service):
     as_json, latin = "application/json", "text/plain; charset=iso-8859-9"
     bomb = gzip.compress(b" " * (MAX_REPLY_BYTES + 1), 1)
@@ -161,6 +163,7 @@ def test_the_host_and_port_are_no_secret_and_no_part_of_the_fingerprint(project,
     assert ask(project).system.fingerprint is None
 
 
+@pytest.mark.slow
 def test_an_echoed_token_is_stored_nowhere_and_blocks_as_a_leak(project, service):
     project.quiz(40).task("key_facts(), pii_leak()", f'http_system("${{SHOP_URL}}", {WITH_TOKEN})')
     project.take_baseline()

@@ -50,6 +50,7 @@ def test_a_chat_row_arrives_as_plain_messages(project):
     assert attempts(evaluate(project))[0].answer == repr(CHAT)
 
 
+@pytest.mark.slow
 def test_a_hung_thread_fails_its_row_and_does_not_keep_the_process_alive(project):
     project.quiz(3).task(solver='python_system("shop:answer", timeout=3)')
     project.write(

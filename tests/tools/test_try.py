@@ -14,6 +14,7 @@ def shop(project):
     return project
 
 
+@pytest.mark.slow
 def test_a_row_is_shown_beside_the_baseline_and_is_no_log_for_the_gate(shop):
     shop.take_baseline()
     reply = {"answer": "wrong 1", "context": ["Clause 9."], "tool_calls": [{"name": "refund"}]}
@@ -27,6 +28,7 @@ def test_a_row_is_shown_beside_the_baseline_and_is_no_log_for_the_gate(shop):
     shop.evaltasks("baseline", log, "--reason", "so").expect(2, "evaltasks try")
 
 
+@pytest.mark.slow
 def test_the_rows_that_broke_come_before_those_that_always_failed(shop):
     shop.evaltasks("try", "--failing").expect(2, "needs a log or a baseline")
     shop.answer(["wrong" if i == 2 else "right" for i in range(14)])

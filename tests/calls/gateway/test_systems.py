@@ -107,6 +107,7 @@ def answers(project):
     ],
     ids=["function", "program", "service"],
 )
+@pytest.mark.slow
 def test_an_unchanged_system_makes_no_call_and_needs_no_key(project, provider, system):
     project.write("bot.js", PROGRAM)
     project.write("service.py", SERVICE)

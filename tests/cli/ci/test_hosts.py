@@ -130,6 +130,7 @@ def test_a_run_that_breaks_replaces_the_earlier_pass(github, job, project, monke
     assert 'errors="1"' in project.read("out.xml")
 
 
+@pytest.mark.slow
 def test_a_pipe_with_a_windows_code_page_gets_every_letter_and_the_reports(project):
     project.quiz(5).take_baseline()
     project.answer(["yanlış 🙁"] * 5)

@@ -103,6 +103,7 @@ def test_a_judge_that_hangs_is_waited_for_once(project, model_server):
     assert len(model_server.requests) == 1
 
 
+@pytest.mark.slow
 def test_a_rate_limit_is_waited_out_and_the_row_scored_once(project, model_server):
     arrivals = []
 

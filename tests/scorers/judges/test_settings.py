@@ -147,6 +147,7 @@ def test_a_key_is_needed_only_for_a_missing_verdict(ask, project):
     assert known.value == 1 and "set LOOP_API_KEY" in missing.fault
 
 
+@pytest.mark.slow
 def test_a_role_with_settings_on_the_command_line(project, model_server):
     model_server.script = lambda _: FIVE
     role = "grader={model: openai-api/loop/judge, reasoning-effort: high, max_tokens: 9000}"

@@ -30,6 +30,7 @@ def shop(project, model_server):
     return project
 
 
+@pytest.mark.slow
 def test_a_matrix_runs_each_cell_once_and_again_only_what_changed(shop, model_server):
     shop.write("evaltasks.yaml", "prices: {small: {input: 1, output: 1}}")
     done = shop.evaltasks(*PROMPTS, *SMALL, *LARGE, "--json", "o.json", "--markdown", "o.md")
@@ -51,6 +52,7 @@ def test_a_matrix_runs_each_cell_once_and_again_only_what_changed(shop, model_se
     assert len(model_server.take_requests()) == 20
 
 
+@pytest.mark.slow
 def test_the_cells_share_one_budget_and_a_second_call_goes_on(shop, model_server):
     shop.write("evaltasks.yaml", "budget: {calls: 15}")
     shop.evaltasks(*PROMPTS, *LARGE).expect(2, "cell 2 of 2", "budget of 15 calls")
@@ -60,6 +62,7 @@ def test_the_cells_share_one_budget_and_a_second_call_goes_on(shop, model_server
     assert [run["tokens_per_answer"] for run in shop.read_json("o.json")["runs"]] == [120, 120]
 
 
+@pytest.mark.slow
 def test_an_outage_is_no_poor_score_and_no_finished_cell(shop, model_server):
     working, model_server.script = model_server.script, lambda _: Refuse(400, "no such model")
     shop.write("o.json", '{"runs": "of an earlier call"}')
@@ -69,6 +72,7 @@ def test_an_outage_is_no_poor_score_and_no_finished_cell(shop, model_server):
     assert "finished earlier" not in shop.evaltasks(*PROMPTS, *LARGE).expect(0).out
 
 
+@pytest.mark.slow
 def test_logs_of_inspect_eval_compare_until_the_dataset_changes(project):
     project.quiz(10).inspect_eval().expect(0)
     project.answer(["wrong"] * 10)

@@ -44,6 +44,7 @@ def command(made, model_server):
     return ("compare", *made[1], "--pairwise", "--json", "o.json")
 
 
+@pytest.mark.slow
 def test_only_what_holds_in_both_orders_counts_and_nothing_is_asked_twice(
     project, model_server, command
 ):

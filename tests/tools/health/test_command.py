@@ -1,5 +1,7 @@
 """`evaltasks health`, on what the real commands leave behind."""
 
+import pytest
+
 from tests.support.model_server import GRADER
 
 
@@ -15,6 +17,7 @@ def test_with_no_project_or_no_baseline_it_cannot_do_the_job(project):
     project.evaltasks("health").expect(2, "no evaltasks.yaml", "evaltasks init")
 
 
+@pytest.mark.slow
 def test_flips_an_override_and_a_stale_baseline(project):
     # No source names the answers, so to evaltasks it is one system that answers anew.
     project.quiz(20).task(solver='python_system("shop:answer")')
@@ -37,6 +40,7 @@ def test_flips_an_override_and_a_stale_baseline(project):
     project.evaltasks("health", "--task", "qaa").expect(2, "did you mean qa")
 
 
+@pytest.mark.slow
 def test_the_holdout_and_the_judge(project, model_server):
     project.quiz(40, 'rubric_judge("rubric.md")').answer(["right"] * 30 + ["wrong"] * 10)
     rows = project.read_jsonl("rows.jsonl")

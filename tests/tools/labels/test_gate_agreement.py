@@ -94,6 +94,7 @@ def test_a_judge_that_is_left_out_needs_no_agreement():
     assert not list(agreement_errors(without_judges(RUN, None), [], Policy(min_agreement=0.9)))
 
 
+@pytest.mark.slow
 def test_from_labels_to_the_gate(project, model_server):
     project.quiz(24, 'key_facts(), rubric_judge("rubric.md")').take_baseline(*GRADER)
     project.evaltasks("calibrate").expect(2, "labels.jsonl: there are no labels for qa")

@@ -68,6 +68,7 @@ def test_two_runs_at_once_share_the_traces_and_one_tells_the_alarm(project):
     assert all("3,100 in all" in output for output in outputs)
 
 
+@pytest.mark.slow
 def test_a_kill_loses_nothing(project):
     file = project.write_jsonl("a.jsonl", steady(0, 1300) + poor(1300, 1400) + steady(1400, 25_000))
     state, counted = project.root / "state", 0

@@ -102,6 +102,7 @@ def test_a_scorers_own_scale_counts_and_it_sees_the_variables(project):
     project.evaltasks(*MONITOR).expect(0, "QUIET")
 
 
+@pytest.mark.slow
 def test_the_whole_loop(project):
     """A fault in production, an alarm, a candidate, a row, a baseline, and a gate that blocks."""
     question, wrong, right = "How long can I return an e-book?", "For 90 days.", "For 14 days."
