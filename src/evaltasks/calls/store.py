@@ -7,10 +7,9 @@ import json
 import logging
 import sqlite3
 import time
+from contextlib import closing
 from pathlib import Path
 from typing import Any
-
-lazy from filelock import FileLock
 
 from evaltasks.common.errors import UserError
 from evaltasks.common.files.versions import check_format
@@ -76,8 +75,10 @@ class Store:
         db = sqlite3.connect(
             folder / "cache.sqlite", timeout=30, isolation_level=None, check_same_thread=False
         )
-        # SQLite does not wait for its own lock while it changes the journal mode.
-        with FileLock(folder / "cache.lock"):
+        # SQLite does not wait for its own lock while it changes the journal mode. A second
+        # database is the lock, since `filelock` adds an audit hook that slows a run by 3%.
+        with closing(sqlite3.connect(folder / "cache.lock", timeout=30)) as lock:
+            lock.execute("begin exclusive")
             (found,) = db.execute("pragma user_version").fetchone()
             check_format(found or FORMAT, FORMAT, "cache", folder / "cache.sqlite")
             db.executescript(f"pragma journal_mode = wal; pragma synchronous = normal; {SCHEMA}")

@@ -5,7 +5,7 @@ from inspect_ai.scorer import Scorer
 
 from evaltasks.calls.prices import BYTES_PER_TOKEN, usage_of
 from evaltasks.calls.session import Session, using
-from evaltasks.common.inspect_quirks import params_of
+from evaltasks.common.inspect_quirks import params_of, registered_as
 from evaltasks.record.recorded_call import of_the_system
 from evaltasks.record.run import Run
 from evaltasks.record.samples import question_of
@@ -13,6 +13,7 @@ from evaltasks.record.usage import Usage
 from evaltasks.runner.estimate_result import Estimate, Item
 from evaltasks.runner.evaluate import inspects_judge, number_rows, rubric_checks
 from evaltasks.runner.jobs import Job
+from evaltasks.scorers.case import scripted
 from evaltasks.scorers.judges.measure import RULES_ONLY, RubricCheck
 from evaltasks.scorers.judges.role import parse_role
 
@@ -58,7 +59,16 @@ def _system(job: Job, loaded: Task, baseline: Run | None, session: Session) -> I
         each, basis = usage_of(given, asked, _answer_tokens(baseline), prices), "a guess"
     else:
         each, basis = Usage(calls=1, unpriced=1), "it reports no cost"
-    return Item("system", model, _times(each, rows), _times(each, rows), basis)
+    calls = _times(each, _replies(loaded) * (loaded.epochs or 1))
+    return Item("system", model, calls, calls, basis)
+
+
+def _replies(loaded: Task) -> int:
+    """In one epoch. A simulated user's turns cannot be known, and are left out."""
+    info = registered_as(loaded.solver)
+    if not (info and info.name.endswith("/conversation")):
+        return len(loaded.dataset)
+    return sum(1 + len(scripted(sample.metadata or {})) for sample in loaded.dataset)
 
 
 def _recorded(baseline: Run) -> tuple[Usage, int] | None:
