@@ -29,7 +29,11 @@ def as_html(trends: Sequence[Trend], notes: Sequence[str]) -> str:
     report: list[Block] = [Headline("HISTORY", subject), Notes(notes)]
     for trend in trends:
         report += [] if alone else [Headline("", _subject(trend), level=2)]
-        report += [_standing(trend), Notes([CHART_KEY, phrases.KEY], "quiet"), *charts(trend)]
+        report += [
+            _from_the_anchor(trend),
+            Notes([CHART_KEY, phrases.KEY], "quiet"),
+            *charts(trend),
+        ]
         report.append(Fold("Overrides and edits of the yardstick", [_events(trend.merges[::-1])]))
         report.append(Fold("Every merge", [_merges(trend, trend.merges[::-1], IDS_SHOWN)]))
     return to_html(report)
@@ -57,7 +61,7 @@ def _printed(trend: Trend) -> Iterator[Block]:
     yield Headline("HISTORY", _subject(trend))
     yield Group([_merges(trend, shown, 2), Notes(notes)])
     yield _events(shown)
-    yield _standing(trend)
+    yield _from_the_anchor(trend)
 
 
 def _subject(trend: Trend) -> str:
@@ -98,7 +102,7 @@ def _events(merges: Sequence[Merge]) -> Rows:
     )
 
 
-def _standing(trend: Trend) -> Table:
+def _from_the_anchor(trend: Trend) -> Table:
     """Each of today's metrics, with the slices that have moved most since the anchor."""
     last = trend.merges[-1]
     anchor = next(merge for merge in trend.merges[::-1] if merge.anchored)
