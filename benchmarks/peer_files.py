@@ -30,7 +30,7 @@ def rows_in(path):
             return len(list(csv.DictReader(file)))
         if path.suffix == ".yaml":
             return len(yaml.safe_load(file)["tests"])
-        return len(json.load(file) if path.suffix == ".json" else file.readlines())
+        return len(json.load(file) if path.suffix == ".json" else list(filter(str.strip, file)))
 
 
 def command(*arguments):

@@ -25,6 +25,7 @@ def letters(merge: Merge) -> str:
 def events(merge: Merge) -> Iterator[tuple[str, str]]:
     if override := merge.entry.override:
         yield "override", f"by {override.by}: {override.reason}"
+        yield from (("accepted", loss) for loss in override.accepted[:3])
     if merge.edits:
         yield "edits", ", ".join(merge.edits)
 
