@@ -4,14 +4,14 @@ from collections.abc import Collection, Sequence
 
 from evaltasks.baselines.comparisons import comparison_of, runs_to_gate
 from evaltasks.baselines.project import Project
-from evaltasks.calls.session import Judging, Session, new_session
 from evaltasks.gate.result import Comparison
 from evaltasks.project.scorer_sources import with_code
 from evaltasks.record.run import Run
-from evaltasks.runner.base_yardstick.measure import Ask, BaseYardstick, Given, base_yardstick
-from evaltasks.runner.base_yardstick.process import CannotMeasure
-from evaltasks.runner.progress import clear_progress
 from evaltasks.runner.versions import bring_up_to_date
+lazy from evaltasks.calls.session import Judging, Session, new_session
+lazy from evaltasks.runner.base_yardstick.measure import Ask, BaseYardstick, Given, base_yardstick
+lazy from evaltasks.runner.base_yardstick.process import CannotMeasure
+lazy from evaltasks.runner.progress import clear_progress
 
 
 def compare(

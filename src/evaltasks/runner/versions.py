@@ -16,9 +16,9 @@ from evaltasks.record.log_file import samples_in
 from evaltasks.record.run import Attempt, RowRecord, Run
 from evaltasks.record.samples import targets_of
 from evaltasks.record.withhold import is_masked
-from evaltasks.scorers.case import case_of
-from evaltasks.scorers.check import Case
-from evaltasks.scorers.wrapper import Measure, measure_of
+lazy from evaltasks.scorers.case import case_of
+lazy from evaltasks.scorers.check import Case
+lazy from evaltasks.scorers.wrapper import Measure, measure_of
 
 
 class _NotKept:
