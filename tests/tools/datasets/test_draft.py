@@ -7,7 +7,7 @@ from evaltasks.common.errors import UserError
 from evaltasks.dataset.load import load_rows
 from evaltasks.tools.datasets.draft.documents import LONGEST, Passage, read_passages
 from evaltasks.tools.datasets.draft.plan import plan
-from evaltasks.tools.datasets.draft.sieve import flaw_of, repeated
+from evaltasks.tools.datasets.draft.sieve import facts_of, flaw_of, repeated
 from evaltasks.tools.datasets.draft.writer import Written
 from tests.support.model_server import Refuse
 
@@ -109,3 +109,16 @@ def test_the_budget_holds_and_what_it_paid_for_is_kept(project, model_server, do
 def test_a_model_that_never_answers_is_an_error(project, model_server, documents):
     model_server.script = lambda _: Refuse(401, "bad key")
     project.evaltasks(*DRAFT, "--rows", 2).expect(2, "bad key", "Nothing was written")
+
+
+@pytest.mark.parametrize(
+    ("answer", "facts", "kept"),
+    [
+        ("Two weeks.", ["14 days."], ["14 days"]),
+        ("14 days.", ["Returns are free"], ["14 days"]),
+        ("14 days.", [], ["14 days"]),
+        ("30 days.", ["Returns are free"], ["Returns are free"]),
+    ],
+)
+def test_a_short_answer_that_is_in_the_passage_stands_in_for_wrong_facts(answer, facts, kept):
+    assert facts_of(Written(question="When?", answer=answer, facts=facts), [RETURNS]) == kept

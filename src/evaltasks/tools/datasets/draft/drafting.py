@@ -17,7 +17,7 @@ from evaltasks.scorers.matching import has_fact
 from evaltasks.tools.datasets.draft.documents import Passage
 from evaltasks.tools.datasets.draft.file import Draft
 from evaltasks.tools.datasets.draft.plan import Order, plan
-from evaltasks.tools.datasets.draft.sieve import Flaw, flaw_of, repeated
+from evaltasks.tools.datasets.draft.sieve import Flaw, facts_of, flaw_of, repeated
 from evaltasks.tools.datasets.draft.writer import ANSWERED, Writer, Written
 
 NO_ANSWER = "The documents do not say."
@@ -92,7 +92,7 @@ class Drafting:
             self._count_row()
         if written is None:
             return "the reply is no question"
-        written.facts = [fact.rstrip(".") for fact in written.facts]
+        written.facts = facts_of(written, passages)
         return flaw_of(written, passages, order.kind in ANSWERED) or written
 
     def _draft(self, order: Order, written: Written, question: str, first: Order) -> Draft:

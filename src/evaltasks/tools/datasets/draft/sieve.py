@@ -18,6 +18,8 @@ Flaw = Literal[
     "it repeats another",
     "the question to reword was dropped",
 ]
+LONGEST_FACT = 8
+"""In words."""
 COPIED = 0.8
 """The share of a question's three-word runs that are in its passage."""
 
@@ -36,6 +38,15 @@ def flaw_of(written: Written, passages: Sequence[Passage], needs_facts: bool) ->
     if len(texts) > 1 and set.intersection(*homes):
         return "it does not need both passages"
     return None
+
+
+def facts_of(written: Written, passages: Sequence[Passage]) -> list[str]:
+    """Those that the model gave. If its passages lack one, a short answer may be its own fact."""
+    facts, answer = [fact.rstrip(".") for fact in written.facts], written.answer.rstrip(".")
+    text = "\n".join(f"{one.title}\n{one.text}" for one in passages)
+    if facts and all(_says(text, fact) for fact in facts):
+        return facts
+    return [answer] if len(answer.split()) <= LONGEST_FACT and _says(text, answer) else facts
 
 
 def repeated(questions: Sequence[str], groups: Sequence[str]) -> set[int]:
