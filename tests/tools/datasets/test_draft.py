@@ -122,3 +122,8 @@ def test_a_model_that_never_answers_is_an_error(project, model_server, documents
 )
 def test_a_short_answer_that_is_in_the_passage_stands_in_for_wrong_facts(answer, facts, kept):
     assert facts_of(Written(question="When?", answer=answer, facts=facts), [RETURNS]) == kept
+
+
+def test_a_writer_sees_a_heading_only_where_the_text_needs_it():
+    assert RETURNS.for_a_writer == RETURNS.text
+    assert Passage("plans", "Team plan", "It costs 20 euros.").for_a_writer.startswith("Team plan")

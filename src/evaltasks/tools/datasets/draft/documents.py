@@ -16,6 +16,7 @@ TEXT_SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".rst")
 TEXT_FIELDS = ("text", "content", "contents", "page_content", "body", "passage", "document")
 SHORTEST, LONGEST = 15, 1500
 """Characters in a passage."""
+STEM = 5
 FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 HEADING = re.compile(r"#{1,6} +(.*)\n*")
 
@@ -26,6 +27,16 @@ class Passage:
     """Its id in a corpus, or its file's path in the folder."""
     title: str
     text: str
+
+    @property
+    def for_a_writer(self) -> str:
+        """With its heading only where the text does not name the subject itself.
+
+        A model echoes a heading in its question, which any search then finds too easily.
+        """
+        stems = (word[:STEM] for word in re.findall(r"\w{4,}", self.title.casefold()))
+        named = any(stem in self.text.casefold() for stem in stems)
+        return self.text if named else f"{self.title}\n{self.text}".strip()
 
 
 def read_passages(source: Path) -> list[Passage]:

@@ -60,9 +60,7 @@ class Drafting:
     async def _chain(self, orders: list[Order]) -> list[Draft | Flaw | None]:
         """A row, then its paraphrases."""
         first, *rewordings = orders
-        quoted = {
-            f"passage{n}": f"{p.title}\n{p.text}".strip() for n, p in enumerate(first.passages, 1)
-        }
+        quoted = {f"passage{n}": one.for_a_writer for n, one in enumerate(first.passages, 1)}
         written = await self._written(first, quoted, first.passages)
         if not isinstance(written, Written):
             lost: Flaw | None = written and "the question to reword was dropped"
