@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 
 import pytest
 from click.testing import CliRunner
@@ -17,6 +18,7 @@ from tests.support.project import Project
 def made(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("logs")).quiz(10)
     project.inspect_eval().expect(0)
+    time.sleep(1)  # a log's name has its start to the second
     project.answer(["wrong"] * 5 + ["right"] * 5)
     project.inspect_eval().expect(0)
     return project
