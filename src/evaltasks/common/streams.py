@@ -20,6 +20,7 @@ PROMISES_A_LAST = jmespath.compile(
     "done == `false` || choices || candidates || type == 'message_start' || "
     "type == 'response.created'"
 )
+FAILED = ("error", "response.failed")
 FAULT = jmespath.compile("error || (choices[0].finish_reason == 'error' && choices[0])")
 CUT_OFF = "the stream was cut off"
 
@@ -53,7 +54,7 @@ def events_in(body: bytes, content_type: str) -> list[Event]:
     events = list(_server_sent(body) if content_type == SERVER_SENT else _json_lines(body))
     with_objects = {one.name for one in events if isinstance(one.data, dict) and not one.is_last}
     for event in events:
-        if (error := fault_in(event.data)) or event.kind in ("error", "response.failed"):
+        if (error := fault_in(event.data)) or event.kind in FAILED:
             raise BrokenStream(f"the stream ended in an error: {error or event.text}")
         if event.name in with_objects and event.data is event.text and event.text[:1] == "{":
             raise BrokenStream(f"the stream has an event that is not JSON: {event.text}")

@@ -92,3 +92,18 @@ def test_a_model_that_is_named_in_the_path_is_priced(provider, path, reply, mode
     usage = usage_in(asked, {"json": reply}, {})
     assert (asked.model, asked.replayable, usage.tokens) == (model, True, 120)
     assert usage.usd > 0
+
+
+@pytest.mark.parametrize(
+    ("data", "whole"),
+    [
+        ({"choices": [], "error": None}, True),
+        ([{"candidates": []}, {"candidates": []}], True),
+        ({"error": {"message": "overloaded"}}, False),
+        ({"type": "error", "message": "overloaded"}, False),
+        ({"type": "response.failed"}, False),
+        ([{"candidates": []}, {"error": {"code": 503}}], False),
+    ],
+)
+def test_a_json_reply_that_reports_an_error_is_not_whole(data, whole):
+    assert read_reply("application/json", json.dumps(data).encode())[1] == whole

@@ -28,8 +28,8 @@ def read_reply(content_type: str, body: bytes) -> tuple[dict[str, Any] | None, b
     """
     try:
         if (kind := KINDS.get(content_type)) == "json":
-            data = json.loads(body)
-            return {kind: data}, not streams.fault_in(data)
+            reply = {kind: json.loads(body)}
+            return reply, not any(map(_is_error, objects_in(reply)))
         if kind:
             events = streams.events_in(body, content_type)
             ended = any(event.is_last for event in reversed(events))
@@ -56,6 +56,10 @@ def objects_in(reply: dict[str, Any]) -> list[dict[str, Any]]:
     if kind != "json":
         value = [event.get("data") for event in value]
     return [one for one in (value if isinstance(value, list) else [value]) if isinstance(one, dict)]
+
+
+def _is_error(data: dict[str, Any]) -> bool:
+    return bool(streams.fault_in(data)) or data.get("type") in streams.FAILED
 
 
 def _stored(event: streams.Event) -> Event:
