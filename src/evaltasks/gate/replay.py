@@ -48,14 +48,14 @@ def may_hide_a_worse_model(run: Run, baseline: Run, hard_limit: float) -> bool:
     """Whether the rows that a refresh asked anew fell so far as to put the others in doubt."""
     if not any(one.replayed for row in run.rows.values() for one in row.attempts):
         return False
-    asked_again = [pair for pair in _pairs(run, baseline) if _same_request_asked_anew(*pair)]
+    asked_again = _asked_again(_pairs(run, baseline))
     metrics = _comparable(run, baseline)
     for name in metrics:
         low, high = run.metrics[name].range or (0, 1)
-        gains = _drops(name, run, asked_again)
+        gains = _gains(name, run, asked_again)
         lost = -sum(gains) / (high - low)
         collapsed = lost >= FEWEST_ROWS_LOST and lost > hard_limit * len(gains)
-        if collapsed or (gains and p_of_drop(gains) < ALPHA / len(metrics)):
+        if collapsed or _fell(gains, len(metrics)):
             return True
     return False
 
@@ -75,13 +75,9 @@ def _comparable(run: Run, baseline: Run) -> list[str]:
 
 
 def _model_changed(run: Run, baseline: Run, pairs: list[Pair]) -> list[str]:
-    asked_again = [(was, now) for was, now in pairs if _same_request_asked_anew(was, now)]
+    asked_again = _asked_again(pairs)
     metrics = _comparable(run, baseline)
-    worse = [
-        name
-        for name in metrics
-        if (drops := _drops(name, run, asked_again)) and p_of_drop(drops) < ALPHA / len(metrics)
-    ]
+    worse = [name for name in metrics if _fell(_gains(name, run, asked_again), len(metrics))]
     if not worse:
         return []
     note = (
@@ -102,6 +98,10 @@ def _model_changed(run: Run, baseline: Run, pairs: list[Pair]) -> list[str]:
     return [note + "the model changed, or the code that handles its reply."]
 
 
+def _asked_again(pairs: list[Pair]) -> list[Pair]:
+    return [pair for pair in pairs if _same_request_asked_anew(*pair)]
+
+
 def _same_request_asked_anew(was: RowRecord, now: RowRecord) -> bool:
     """By the first that was sent anew: the later requests of a chain quote the new replies."""
     before, after = (of_the_system(row.attempts[0].calls) for row in (was, now))
@@ -113,7 +113,11 @@ def _same_request_asked_anew(was: RowRecord, now: RowRecord) -> bool:
     return False
 
 
-def _drops(metric: str, run: Run, pairs: list[Pair]) -> list[float]:
+def _fell(gains: list[float], metrics_tested: int) -> bool:
+    return bool(gains) and p_of_drop(gains) < ALPHA / metrics_tested
+
+
+def _gains(metric: str, run: Run, pairs: list[Pair]) -> list[float]:
     sign = -1 if run.metrics[metric].better == "lower" else 1
     scores = ((was.score(metric), now.score(metric)) for was, now in pairs)
     return [sign * (now - was) for was, now in scores if was is not None and now is not None]

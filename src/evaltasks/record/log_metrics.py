@@ -82,17 +82,14 @@ class LogMetrics:
         # A second scorer of one kind has a number after its name, and a task may name its own.
         kinds = dict(zip(self.options, (one.name for one in declared), strict=False))
         scale = BUILT_IN.get(kinds.get(scorer, scorer), Scale())
-        info = MetricInfo(
-            digest([scorer, portable(options)]), better=scale.better, range=scale.range
-        )
+        definition = [scorer, portable(options)]
+        info = MetricInfo(digest(definition), better=scale.better, range=scale.range)
         if not (self._log and is_model_graded(scorer)):
             return info
         spec = self._log.eval
         role = (spec.model_roles or {}).get(options.get("model_role") or "grader")
         judge = str(options.get("model") or getattr(role, "model", spec.model))
-        return replace(
-            info, definition=digest([scorer, portable(options), judge]), judged=True, judge=judge
-        )
+        return replace(info, definition=digest([*definition, judge]), judged=True, judge=judge)
 
     def finish(self, run: Run) -> None:
         """A scorer of several metrics gives one bare NaN for a row that it could not score."""

@@ -1,7 +1,7 @@
 """Whether an answer matches the row's regular expressions."""
 
 from inspect_ai.scorer import Scorer, scorer
-lazy import regex
+lazy import regex  # unlike `re`, it can be stopped
 
 from evaltasks.common.errors import UserError
 from evaltasks.common.wording import one_line, some

@@ -24,8 +24,6 @@ from evaltasks.project.root import project_root
 from evaltasks.scorers.check import Case, Outcome
 from evaltasks.scorers.wrapper import MEAN, check_scorer
 
-# jsonschema is imported where it is used, since every eval loads this module.
-
 ADDRESS = re.compile(r'(?:[^\s@]++|"[^"]*")@[^\s@]+')
 FENCE = re.compile(r"(`{3,20}+|~{3,20}+)[ \t]*+(?:[\w-]*+[ \t]*+\r?\n|(?i:json))?(.*)\1", re.DOTALL)
 
